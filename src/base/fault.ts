@@ -1,0 +1,58 @@
+/**
+ * What the bot does about each kind of fault: `retry` with backoff for a while, `wait` for as long as it lasts,
+ * or `stop` and say so. The kinds are written into markers, so they are never renamed.
+ */
+const HANDLING = {
+  "forge-down": "retry",
+  "forge-credential": "wait",
+  "forge-denied": "stop",
+  "forge-rejected": "stop",
+  "not-found": "stop",
+  git: "retry",
+  "model-busy": "retry",
+  "model-hung": "retry",
+  "model-credential": "wait",
+  "model-unknown": "wait",
+  "model-refused": "stop",
+  "model-failed": "stop",
+  "usage-limit": "wait",
+  "daily-budget": "wait",
+  "pull-budget": "wait",
+  "too-large": "stop",
+  unrelated: "stop",
+  input: "stop",
+  internal: "retry",
+} as const;
+
+export type FaultKind = keyof typeof HANDLING;
+
+export class Fault extends Error {
+  override readonly name = "Fault";
+  /** The earliest time at which another try makes sense, where the other side gave one. */
+  readonly until: number | undefined;
+
+  constructor(
+    readonly kind: FaultKind,
+    message: string,
+    { until, cause }: { until?: number; cause?: unknown } = {},
+  ) {
+    super(message, { cause });
+    this.until = until;
+  }
+
+  get handling() {
+    return HANDLING[this.kind];
+  }
+
+  static from(error: unknown): Fault {
+    if (error instanceof Fault) return error;
+    return new Fault("internal", error instanceof Error ? error.message : String(error), { cause: error });
+  }
+}
+
+/** A `catch` handler that turns the given kinds of fault into `undefined`, and lets everything else through. */
+export function tolerate(...kinds: FaultKind[]) {
+  return (error: unknown): undefined => {
+    if (!(error instanceof Fault && kinds.includes(error.kind))) throw error;
+  };
+}

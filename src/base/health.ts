@@ -1,0 +1,31 @@
+import type { Log } from "./log.ts";
+
+export interface Problem {
+  /** `forge`, `model`, or `<what> in <repository>`. */
+  link: string;
+  message: string;
+  /** No review gets through while this lasts. */
+  halting: boolean;
+  since: number;
+}
+
+/** The links that are broken right now, for `/healthz`, the status page and the log. */
+export class Health {
+  readonly #problems = new Map<string, Problem>();
+
+  constructor(private readonly log: Log) {}
+
+  get problems(): Problem[] {
+    return [...this.#problems.values()];
+  }
+
+  report(link: string, message: string, { halting = false } = {}): void {
+    const known = this.#problems.get(link);
+    if (known?.message !== message) this.log[halting ? "error" : "warn"]({ link, cause: message }, "A link is broken");
+    this.#problems.set(link, { link, message, halting, since: known?.since ?? Date.now() });
+  }
+
+  clear(link: string): void {
+    if (this.#problems.delete(link)) this.log.info({ link }, "A link works again");
+  }
+}

@@ -1,0 +1,13 @@
+export const REPO_PATTERN = /^!?[\w.-]+\/([\w.-]+|\*)$/;
+
+export const ownerOf = (repo: string) => repo.slice(0, repo.indexOf("/")).toLowerCase();
+
+/** Patterns are lower-case `owner/name`, `owner/*` or `!owner/name`. An exclusion wins wherever it stands. */
+export function matchesRepo(patterns: string[], repo: string): boolean {
+  const forms = [repo.toLowerCase(), `${ownerOf(repo)}/*`];
+  return forms.some((form) => patterns.includes(form)) && !forms.some((form) => patterns.includes(`!${form}`));
+}
+
+/** `REPOS` narrows the repositories served only when it is set. */
+export const isServed = (repos: string[], repo: string) =>
+  matchesRepo(repos.some((pattern) => !pattern.startsWith("!")) ? repos : [...repos, `${ownerOf(repo)}/*`], repo);
