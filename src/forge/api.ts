@@ -1,0 +1,141 @@
+import { rootCertificates } from "node:tls";
+import ky from "ky";
+import { z } from "zod";
+import { Fault, type FaultKind } from "../base/fault.ts";
+import { oneLine, truncate } from "../base/text.ts";
+import { MINUTE, SECOND } from "../base/time.ts";
+
+export const PAGE_SIZE = 50;
+
+export interface Connection {
+  url: string;
+  token: string;
+  /** A private certificate authority, in PEM form. */
+  ca?: string;
+  /** Turns every write into nothing. */
+  readOnly?: boolean;
+}
+
+type Query = Record<string, string | number>;
+type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+
+interface RequestOptions {
+  query?: Query;
+  json?: unknown;
+  headers?: Record<string, string>;
+}
+
+interface Reply {
+  headers: Headers;
+  text: string;
+}
+
+const refusal = z.object({ message: z.string() });
+
+/** The forge's REST API. Paths are relative to `/api/v1`, and every failure is a `Fault` that holds no token. */
+export class Api {
+  #clockOffset = 0;
+
+  constructor(readonly connection: Connection) {}
+
+  /** The time on the forge's clock, in the whole seconds that its own timestamps have. Never ahead of that clock. */
+  now(): number {
+    return Math.floor((Date.now() + this.#clockOffset) / SECOND) * SECOND;
+  }
+
+  async get<T>(path: string, schema: z.ZodType<T>, query?: Query): Promise<T> {
+    return parse(path, await this.request("GET", path, { query }), schema);
+  }
+
+  async text(path: string): Promise<string> {
+    return (await this.request("GET", path)).text;
+  }
+
+  /** One page. The forge sends `null` for some empty lists. */
+  async page<T>(path: string, item: z.ZodType<T>, page: number, query?: Query) {
+    const reply = await this.request("GET", path, { query: { ...query, page, limit: PAGE_SIZE } });
+    return {
+      items: parse(path, reply, z.array(item).nullable()) ?? [],
+      total: Number(reply.headers.get("x-total-count")),
+    };
+  }
+
+  /** Every page. The total can count rows that are hidden from us, so neither a short page nor an empty one is the end. */
+  async list<T>(path: string, item: z.ZodType<T>, query?: Query): Promise<T[]> {
+    const all: T[] = [];
+    for (let page = 1; ; page++) {
+      const { items, total } = await this.page(path, item, page, query);
+      all.push(...items);
+      if (all.length >= total || (items.length === 0 && page * PAGE_SIZE >= total)) return all;
+    }
+  }
+
+  async write(method: Exclude<Method, "GET">, path: string, json?: unknown): Promise<void> {
+    if (!this.connection.readOnly) await this.request(method, path, { json });
+  }
+
+  async request(method: Method, path: string, { query, json, headers }: RequestOptions = {}): Promise<Reply> {
+    const { url, token, ca } = this.connection;
+    const tls = ca ? { ca: [...rootCertificates, ca] } : undefined;
+    let response: Response;
+    let text: string;
+    try {
+      response = await ky(`${url}/api/v1/${path}`, {
+        method,
+        json,
+        searchParams: query,
+        headers: { authorization: `token ${token}`, ...headers },
+        // A redirect points at the forge's public address, or anywhere else, and would take the token along.
+        redirect: "manual",
+        // The queue retries, after reading what the forge made of the last try.
+        retry: 0,
+        throwHttpErrors: false,
+        timeout: false,
+        signal: AbortSignal.timeout(MINUTE),
+        fetch: (request, init) => fetch(request, { ...init, tls }),
+      });
+      text = await response.text();
+    } catch (error) {
+      // ky's errors carry the Authorization header, so only their words are kept.
+      const { message } = Fault.from(error instanceof Error && error.cause ? error.cause : error);
+      throw new Fault("forge-down", `The forge cannot be reached (${method} ${path}): ${message}`);
+    }
+
+    this.#clockOffset = Date.parse(response.headers.get("date") ?? "") - Date.now() || 0;
+    if (!response.ok) throw faultOf(`${method} ${path}`, response, text);
+    return { headers: response.headers, text };
+  }
+}
+
+function kindOf(status: number): FaultKind {
+  if (status === 401) return "forge-credential";
+  if (status === 403 || status === 423) return "forge-denied";
+  // A renamed repository answers with a redirect, and Gitea answers 405 for some routes that it lacks.
+  if (status < 400 || status === 404 || status === 405) return "not-found";
+  return status >= 500 || status === 408 || status === 429 ? "forge-down" : "forge-rejected";
+}
+
+function faultOf(call: string, { status, headers }: Response, text: string): Fault {
+  const said = refusal.safeParse(jsonOrNothing(text)).data?.message ?? headers.get("location");
+  const detail = said ? `: ${truncate(oneLine(said), 300)}` : "";
+  const remedy = status === 401 ? ". Check that FORGE_TOKEN is a token of this forge and was not deleted" : "";
+  const wait = Number(headers.get("retry-after")) * SECOND;
+  return new Fault(kindOf(status), `The forge answered ${status} to ${call}${detail}${remedy}`, {
+    until: wait ? Date.now() + wait : undefined,
+  });
+}
+
+function jsonOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function parse<T>(path: string, reply: Reply, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(jsonOrNothing(reply.text));
+  if (parsed.success) return parsed.data;
+  const detail = truncate(oneLine(z.prettifyError(parsed.error)), 300);
+  throw new Fault("forge-down", `The answer to ${path} is not that of a Forgejo or Gitea API: ${detail}`);
+}

@@ -1,0 +1,169 @@
+import pLimit from "p-limit";
+import { z } from "zod";
+import { Fault, tolerate } from "../base/fault.ts";
+import { type Api, PAGE_SIZE, parse } from "./api.ts";
+import type { RepoApi } from "./repo.ts";
+import { type Anchor, InlineComment, Label, type Post, Pull, Review, TimelineEvent } from "./schemas.ts";
+
+/** Everything said and done on a pull request, each list oldest first. */
+export interface Discussion {
+  events: TimelineEvent[];
+  comments: Post[];
+  reviews: Review[];
+  inline: InlineComment[];
+  /** The caller's own unsubmitted reviews. The forge shows no one else's. */
+  pending: Review[];
+}
+
+export interface NewReview {
+  head: string;
+  body: string;
+  comments: (Anchor & { body: string })[];
+}
+
+export type Emoji = "eyes" | "+1" | "-1";
+
+const byId = (a: { id: number }, b: { id: number }) => a.id - b.id;
+
+const position = ({ path, side, line }: Anchor) => ({ path, [side === "new" ? "new_position" : "old_position"]: line });
+
+export class PullApi {
+  readonly #api: Api;
+  readonly #pull: string;
+  readonly #issue: string;
+
+  constructor(
+    readonly repo: RepoApi,
+    readonly number: number,
+  ) {
+    this.#api = repo.api;
+    this.#pull = `${repo.path}/pulls/${number}`;
+    this.#issue = `${repo.path}/issues/${number}`;
+  }
+
+  read(): Promise<Pull> {
+    return this.#api.get(this.#pull, Pull);
+  }
+
+  async discussion(): Promise<Discussion> {
+    const all = this.#api.list(`${this.#pull}/reviews`, Review);
+    const [rows, events, inline] = await Promise.all([
+      all,
+      this.#timeline(async () => (await all).reduce((sum, review) => sum + review.commentCount, 0)),
+      all.then((reviews) => this.#inlineComments(reviews)),
+    ]);
+    return {
+      events,
+      comments: events.filter((event) => event.type === "comment"),
+      reviews: rows.filter(({ state }) => state !== "PENDING" && state !== "REQUEST_REVIEW").sort(byId),
+      inline,
+      pending: rows.filter(({ state }) => state === "PENDING"),
+    };
+  }
+
+  /** The forge cuts pages first and drops their inline comments after, so whole pages in the middle can be empty. */
+  async #timeline(countInline: () => Promise<number>): Promise<TimelineEvent[]> {
+    const events = new Map<number, TimelineEvent>();
+    for (let page = 1, emptyInARow = 0; ; page++) {
+      const { items } = await this.#api.page(`${this.#issue}/timeline`, TimelineEvent, page);
+      const before = events.size;
+      for (const event of items) events.set(event.id, event);
+      emptyInARow = events.size === before ? emptyInARow + 1 : 0;
+      if (emptyInARow > 0 && emptyInARow * PAGE_SIZE > (await countInline())) return [...events.values()].sort(byId);
+    }
+  }
+
+  async #inlineComments(reviews: Review[]): Promise<InlineComment[]> {
+    const lists = await pLimit(6).map(
+      reviews.filter((review) => review.commentCount > 0 && review.state !== "PENDING"),
+      ({ reviewId }) => this.#api.get(`${this.#pull}/reviews/${reviewId}/comments`, z.array(InlineComment).nullable()),
+    );
+    return lists.flatMap((comments) => comments ?? []).sort(byId);
+  }
+
+  /** Creating a review is not atomic: a failure can leave a pending one, whose comments would join the next. */
+  async postReview({ head, body, comments }: NewReview): Promise<void> {
+    try {
+      await this.#api.write("POST", `${this.#pull}/reviews`, {
+        event: "COMMENT",
+        commit_id: head,
+        body,
+        comments: comments.map((comment) => ({ ...position(comment), body: comment.body })),
+      });
+    } catch (error) {
+      // If the forge is down for this too, the next reading finds the leftover.
+      await this.#discardLeftovers().catch(tolerate("forge-down"));
+      throw error;
+    }
+  }
+
+  async #discardLeftovers(): Promise<void> {
+    const me = await this.#api.get("user", z.object({ login: z.string() }));
+    for (const review of await this.#api.list(`${this.#pull}/reviews`, Review)) {
+      if (review.state === "PENDING" && review.author === me.login.toLowerCase()) await this.deleteReview(review);
+    }
+  }
+
+  deleteReview({ reviewId }: Review): Promise<void> {
+    return this.#api.write("DELETE", `${this.#pull}/reviews/${reviewId}`).catch(tolerate("not-found"));
+  }
+
+  comment(body: string): Promise<void> {
+    return this.#api.write("POST", `${this.#issue}/comments`, { body });
+  }
+
+  edit(post: Post, body: string): Promise<void> {
+    return this.#api.write("PATCH", `${this.repo.path}/issues/comments/${post.id}`, { body });
+  }
+
+  /** Replies inside the thread, and says whether the forge has a route for that. Gitea has none before 1.27. */
+  async replyInThread(root: InlineComment, body: string): Promise<boolean> {
+    return (
+      (await this.#tryRoute(`${this.#pull}/comments/${root.id}/replies`, { body })) ||
+      // Forgejo's older route notifies nobody, so it comes second.
+      (await this.#tryRoute(`${this.#pull}/reviews/${root.reviewId}/comments`, { ...position(root.anchor), body }))
+    );
+  }
+
+  /** Says whether it worked: only Gitea 1.26 and later have the route. */
+  async resolve(root: InlineComment): Promise<boolean> {
+    const route = `${this.repo.path}/pulls/comments/${root.id}/resolve`;
+    return (await this.#tryRoute(route).catch(tolerate("forge-denied"))) ?? false;
+  }
+
+  async #tryRoute(path: string, json?: unknown): Promise<boolean> {
+    const found = this.#api.write("POST", path, json).then(() => true);
+    return (await found.catch(tolerate("not-found"))) ?? false;
+  }
+
+  /** Reacts to a post, or to the pull request itself. A server may forbid the emoji, which is no reason to stop. */
+  react(emoji: Emoji, post?: { id: number }): Promise<void> {
+    const target = post ? `${this.repo.path}/issues/comments/${post.id}` : this.#issue;
+    return this.#api
+      .write("POST", `${target}/reactions`, { content: emoji })
+      .catch(tolerate("forge-denied", "not-found"));
+  }
+
+  withdrawReviewRequest(login: string): Promise<void> {
+    return this.#api
+      .write("DELETE", `${this.#pull}/requested_reviewers`, { reviewers: [login] })
+      .catch(tolerate("forge-denied", "forge-rejected"));
+  }
+
+  /** Adds a label of the repository or its org, and creates it if there is none: the forge ignores an unknown name. */
+  async addLabel(label: { name: string; color: string; description: string }): Promise<void> {
+    if (this.#api.connection.readOnly) return;
+    const add = async () => {
+      const path = `${this.#issue}/labels`;
+      const reply = await this.#api.request("POST", path, { json: { labels: [label.name] } });
+      return parse(path, reply, z.array(Label)).some(({ name }) => name.toLowerCase() === label.name);
+    };
+    if (await add()) return;
+    await this.repo.createLabel(label);
+    if (!(await add())) throw new Fault("forge-rejected", `The forge did not add the label ${label.name}`);
+  }
+
+  removeLabel(label: Label): Promise<void> {
+    return this.#api.write("DELETE", `${this.#issue}/labels/${label.id}`);
+  }
+}

@@ -1,0 +1,105 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { tolerate } from "../base/fault.ts";
+import type { Api } from "./api.ts";
+import { Issue, Label, Login, Pull, Reaction, Repo, Status } from "./schemas.ts";
+
+const Tree = z.object({
+  tree: z.array(z.object({ path: z.string(), mode: z.string(), type: z.string(), sha: z.string() })).nullish(),
+});
+const Branch = z.object({ commit: z.object({ id: z.string() }) });
+
+const SYMLINK = "120000";
+const MAX_SYMLINK_HOPS = 5;
+
+const urlPath = (path: string) => path.split("/").map(encodeURIComponent).join("/");
+
+export class RepoApi {
+  readonly path: string;
+
+  constructor(
+    readonly api: Api,
+    readonly name: string,
+  ) {
+    this.path = `repos/${urlPath(name)}`;
+  }
+
+  /** Built from the configured address: `clone_url` holds the public one, which the bot may not reach. */
+  get cloneUrl(): string {
+    return `${this.api.connection.url}/${urlPath(this.name)}.git`;
+  }
+
+  read(): Promise<Repo> {
+    return this.api.get(this.path, Repo);
+  }
+
+  openPulls(): Promise<Pull[]> {
+    return this.api.list(`${this.path}/pulls`, Pull, { state: "open" });
+  }
+
+  /** `reviewers` would be one call, but on Forgejo it lists everyone who watches a public repository. */
+  async members(): Promise<Set<string>> {
+    const lists = await Promise.all([
+      this.api.get(`${this.path}/assignees`, z.array(Login).nullable()),
+      this.api.list(`${this.path}/collaborators`, Login),
+    ]);
+    return new Set(lists.flatMap((logins) => logins ?? []));
+  }
+
+  async branchTip(branch: string): Promise<string | undefined> {
+    const found = await this.api.get(`${this.path}/branches/${urlPath(branch)}`, Branch).catch(tolerate("not-found"));
+    return found?.commit.id;
+  }
+
+  /** A file at the root of a commit, in any letter case, and through symlinks. */
+  async rootFile(commit: string, name: string): Promise<string | undefined> {
+    const files = (await this.api.get(`${this.path}/git/trees/${commit}`, Tree)).tree?.filter((e) => e.type === "blob");
+    const raw = (path: string) => this.api.text(`${this.path}/raw/${urlPath(path)}?ref=${commit}`);
+    let path = name;
+    for (let hop = 0; hop < MAX_SYMLINK_HOPS && !/^(\.\.)?\//.test(path); hop++) {
+      if (path.includes("/")) return raw(path).catch(tolerate("not-found"));
+      const entry =
+        files?.find((e) => e.path === path) ?? files?.find((e) => e.path.toLowerCase() === path.toLowerCase());
+      if (!entry) return undefined;
+      const text = await raw(entry.path);
+      if (entry.mode !== SYMLINK) return text;
+      path = posix.normalize(text);
+    }
+    return undefined;
+  }
+
+  issue(number: number): Promise<Issue | undefined> {
+    return this.api.get(`${this.path}/issues/${number}`, Issue).catch(tolerate("not-found", "forge-denied"));
+  }
+
+  async searchIssues(words: string): Promise<Issue[]> {
+    const query = { type: "issues", state: "all", q: words };
+    const found = await this.api
+      .page(`${this.path}/issues`, Issue, 1, query)
+      .catch(tolerate("not-found", "forge-denied"));
+    return found?.items ?? [];
+  }
+
+  /** The latest status of each context. The forge's combined state covers one page only. */
+  async statuses(sha: string): Promise<Status[]> {
+    const all = await this.api.list(`${this.path}/commits/${sha}/statuses`, Status);
+    return [...new Map(all.sort((a, b) => a.id - b.id).map((status) => [status.context, status])).values()];
+  }
+
+  setStatus(sha: string, { url, ...status }: Omit<Status, "id">): Promise<void> {
+    return this.api.write("POST", `${this.path}/statuses/${sha}`, { ...status, target_url: url });
+  }
+
+  labels(): Promise<Label[]> {
+    return this.api.list(`${this.path}/labels`, Label);
+  }
+
+  createLabel(label: { name: string; color: string; description: string }): Promise<void> {
+    return this.api.write("POST", `${this.path}/labels`, label);
+  }
+
+  async reactions(postId: number): Promise<Reaction[]> {
+    const path = `${this.path}/issues/comments/${postId}/reactions`;
+    return (await this.api.get(path, z.array(Reaction).nullable()).catch(tolerate("not-found"))) ?? [];
+  }
+}
