@@ -1,0 +1,49 @@
+import { Fault, type FaultKind } from "../base/fault.ts";
+import { oneLine, truncate } from "../base/text.ts";
+import type { Result } from "./events.ts";
+
+/** How one process ended. */
+export interface Ending {
+  result?: Result;
+  stderr: string;
+  timedOut: boolean;
+  /** When a subscription's limit resets. Only the stream has it as a number. */
+  resetsAt?: number;
+}
+
+export const hitLimit = ({ result, timedOut }: Ending) =>
+  timedOut || result?.terminal_reason === "max_turns" || result?.terminal_reason === "budget_exhausted";
+
+/** Why a process gave no answer. Neither its exit code nor `subtype` tells: an API error is a `success`. */
+export function faultOf({ result, stderr, timedOut, resetsAt }: Ending): Fault {
+  if (timedOut) return new Fault("model-hung", "The model did not answer in time");
+  if (!result)
+    return new Fault("model-hung", `The claude process ended without a result: ${brief(stderr) || "no message"}`);
+  const said = brief(result.result ?? result.errors?.join("; ") ?? "");
+  const [kind, message] = classify(result);
+  return new Fault(kind, said && result.is_error ? `${message}: ${said}` : message, {
+    until: kind === "usage-limit" ? resetsAt : undefined,
+  });
+}
+
+function classify(result: Result): [FaultKind, string] {
+  const { api_error: error, api_error_status: status, terminal_reason: reason } = result;
+  if (error === "usage_limit_reached") return ["usage-limit", "The Claude subscription's limit is reached"];
+  if (result.stop_reason === "refusal") return ["model-refused", "The model refused the task"];
+  if (reason === "prompt_too_long" || reason === "blocking_limit" || status === 413) {
+    return ["too-large", "The change does not fit the model's context"];
+  }
+  // An empty account is a plain 400, which only its words tell from a bad request.
+  const noCredit = status === 400 && /credit balance/i.test(result.result ?? "");
+  if (error === "no_credential" || status === 401 || status === 403 || noCredit) {
+    return ["model-credential", "The Claude credential is not accepted; check it, and the account's credit"];
+  }
+  if (status === 404) return ["model-unknown", "The model is not known to the API; check MODEL and ANTHROPIC_BASE_URL"];
+  if (error === "max_output_tokens") return ["model-failed", "The model's answer was too long"];
+  if (reason === "api_error" && (!status || status === 408 || status === 429 || status >= 500)) {
+    return ["model-busy", "The model's API is overloaded or out of reach"];
+  }
+  return ["model-failed", "The model gave no usable answer"];
+}
+
+const brief = (text: string) => truncate(oneLine(text), 300);

@@ -1,0 +1,134 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { Fault } from "../base/fault.ts";
+import { readPrompt } from "../base/prompts.ts";
+import { redactValues } from "../base/secrets.ts";
+import { MINUTE, SECOND } from "../base/time.ts";
+import { claudeBinary } from "./binary.ts";
+import { parseEvent } from "./events.ts";
+import {
+  argumentsFor,
+  type ClaudeSettings,
+  environmentFor,
+  type ModelTask,
+  systemPromptFile,
+  toolsFor,
+} from "./invocation.ts";
+import { Meter, type Usage } from "./meter.ts";
+import { type Ending, faultOf, hitLimit } from "./outcome.ts";
+
+/** Bounds how far a run that has started can take spending past a budget. */
+const MAX_RUN_USD = 10;
+const HAND_IN = { turns: 2, timeout: 2 * MINUTE };
+const KILL_AFTER = 500;
+
+export interface Run<Answer> {
+  answer: Answer;
+  /** The run hit a limit, and handed in what it had. */
+  partial: boolean;
+  cost: number;
+}
+
+interface RunOptions {
+  signal: AbortSignal;
+  onUsage?: (usage: Usage) => void;
+}
+
+interface Session extends RunOptions {
+  task: ModelTask<unknown>;
+  home: string;
+  meter: Meter;
+}
+
+/** Runs the Claude Code CLI, confined to a checkout, in a home of its own that is removed with its transcript. */
+export class Claude {
+  constructor(
+    private readonly settings: ClaudeSettings,
+    private readonly scratch: string,
+  ) {}
+
+  async run<Answer>(task: ModelTask<Answer>, options: RunOptions): Promise<Run<Answer>> {
+    await mkdir(this.scratch, { recursive: true });
+    const home = await mkdtemp(join(this.scratch, "claude-"));
+    try {
+      await Bun.write(systemPromptFile(home), task.system);
+      return await this.#converse(task, { ...options, task, home, meter: new Meter(task.checkout) });
+    } finally {
+      await rm(home, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
+  async #converse<Answer>(task: ModelTask<Answer>, session: Session): Promise<Run<Answer>> {
+    const { MAX_TURNS, TIMEOUT_SECONDS, redact } = this.settings;
+    const id = crypto.randomUUID();
+    const timeout = TIMEOUT_SECONDS * SECOND;
+    const limits = ["--max-turns", `${MAX_TURNS}`, "--max-budget-usd", `${MAX_RUN_USD}`];
+    let ending = await this.#spawn(session, ["--session-id", id, ...limits], task.prompt, timeout);
+
+    const answerOf = ({ result }: Ending) =>
+      result && !result.is_error ? task.schema.safeParse(result.structured_output).data : undefined;
+    const partial = answerOf(ending) === undefined && hitLimit(ending) && session.meter.usage.turns > 0;
+    if (partial) {
+      const resume = ["--resume", id, "--max-turns", `${HAND_IN.turns}`];
+      ending = await this.#spawn(session, resume, readPrompt("hand-in"), Math.min(timeout, HAND_IN.timeout));
+    }
+
+    const answer = answerOf(ending);
+    if (answer === undefined) throw faultOf(ending);
+    return { answer: redactValues(answer, redact), partial, cost: session.meter.usage.cost };
+  }
+
+  async #spawn(session: Session, flags: string[], prompt: string, timeout: number): Promise<Ending> {
+    const { task, home, meter, signal, onUsage } = session;
+    signal.throwIfAborted();
+    const child = Bun.spawn([claudeBinary(), ...argumentsFor(task, this.settings.MODEL, home), ...flags], {
+      cwd: task.checkout,
+      env: environmentFor(this.settings, home),
+      stdin: new Blob([prompt]),
+      stderr: "pipe",
+    });
+    const stderr = child.stderr.text();
+    const ending: Ending = { stderr: "", timedOut: false };
+
+    // SIGINT ends a running search too, and yields a result with the cost. SIGKILL would orphan the search.
+    const stop = () => {
+      child.kill("SIGINT");
+      setTimeout(() => child.kill("SIGKILL"), KILL_AFTER).unref();
+    };
+    const deadline = setTimeout(() => {
+      ending.timedOut = true;
+      stop();
+    }, timeout);
+    signal.addEventListener("abort", stop);
+
+    try {
+      for await (const line of createInterface({ input: Readable.from(child.stdout) })) {
+        const event = parseEvent(line);
+        if (!event) continue;
+        if (event.type === "system") checkTools(event.tools, task);
+        if (event.type === "rate_limit_event") ending.resetsAt = event.rate_limit_info.resetsAt * SECOND;
+        if (event.type === "result") ending.result = event;
+        meter.count(event);
+        onUsage?.(meter.usage);
+      }
+    } catch (error) {
+      stop();
+      throw error;
+    } finally {
+      await child.exited;
+      clearTimeout(deadline);
+      signal.removeEventListener("abort", stop);
+    }
+    signal.throwIfAborted();
+    return { ...ending, stderr: await stderr };
+  }
+}
+
+/** The CLI drops a tool name that it does not know without a word, and another version could add one. */
+function checkTools(offered: string[], task: ModelTask<unknown>): void {
+  const expected = [...toolsFor(task), "StructuredOutput"];
+  if (new Set(offered).symmetricDifference(new Set(expected)).size === 0) return;
+  throw new Fault("model-failed", `The CLI offers the tools ${offered.join(", ")} instead of ${expected.join(", ")}`);
+}
