@@ -1,0 +1,32 @@
+import type { PullRef } from "../base/refs.ts";
+import { type Database, pullOf, THIS_PULL } from "./database.ts";
+
+/** Model answers that are paid for, kept until their task is no longer owed. */
+export class Answers {
+  constructor(private readonly db: Database) {}
+
+  find(ref: PullRef, task: string, job: string): unknown {
+    const row = this.db.get<{ json: string }>(
+      `SELECT json FROM answers WHERE ${THIS_PULL} AND task = @task AND job = @job`,
+      { ...pullOf(ref), task, job },
+    );
+    return row && JSON.parse(row.json);
+  }
+
+  keep(ref: PullRef, task: string, job: string, answer: unknown): void {
+    this.db.run("INSERT OR REPLACE INTO answers VALUES (@repo, @number, @task, @job, @json, @at)", {
+      ...pullOf(ref),
+      task,
+      job,
+      json: JSON.stringify(answer),
+      at: Date.now(),
+    });
+  }
+
+  keepOnly(ref: PullRef, tasks: string[]): void {
+    this.db.run(`DELETE FROM answers WHERE ${THIS_PULL} AND task NOT IN (SELECT value FROM json_each(@tasks))`, {
+      ...pullOf(ref),
+      tasks: JSON.stringify(tasks),
+    });
+  }
+}

@@ -1,0 +1,22 @@
+import type { Database } from "./database.ts";
+
+/** Times on the forge's clock: the server's first start, and how far each owner has been swept. */
+type Name = "first-start" | `swept:${string}`;
+
+export class Facts {
+  constructor(private readonly db: Database) {}
+
+  get(name: Name): number | undefined {
+    return this.db.get<{ value: number }>("SELECT value FROM facts WHERE name = @name", { name })?.value;
+  }
+
+  set(name: Name, value: number): void {
+    this.db.run("INSERT OR REPLACE INTO facts (name, value) VALUES (@name, @value)", { name, value });
+  }
+
+  /** The stored value, which is this one if there was none. */
+  establish(name: Name, value: number): number {
+    this.db.run("INSERT OR IGNORE INTO facts (name, value) VALUES (@name, @value)", { name, value });
+    return this.get(name) ?? value;
+  }
+}
