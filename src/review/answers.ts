@@ -1,0 +1,54 @@
+import { z } from "zod";
+
+const listed = z.int().describe("The item's number in the prompt's list");
+
+export const Severity = z.enum(["blocking", "nit"]);
+export type Severity = z.infer<typeof Severity>;
+
+const ReportedFinding = z.object({
+  path: z.string().describe("Relative to the repository's root"),
+  line: z.int().describe("The number beside the line in the diff"),
+  quote: z.string().describe("That one line of source, copied exactly, without its sign and number"),
+  deleted: z.boolean().optional().describe("True when the quoted line is one that the change deletes"),
+  severity: Severity,
+  title: z.string().describe("What goes wrong, in at most ten words"),
+  body: z.string().describe("The input or situation, the wrong outcome, and the smallest fix"),
+});
+export type ReportedFinding = z.infer<typeof ReportedFinding>;
+
+export const FindAnswer = z.object({
+  summary: z.string().describe("What the change does, in one to three sentences, with no word of the findings"),
+  findings: z.array(ReportedFinding).describe("Most important first"),
+  earlier: z
+    .array(z.object({ id: listed, status: z.enum(["fixed", "open"]), note: z.string().default("") }))
+    .default([])
+    .describe("One for each open finding"),
+  gaps: z.array(z.string()).default([]).describe("What a linked issue asks for and the change does not do"),
+  unread: z.array(z.string()).default([]).describe("Paths in your diff that you did not get to"),
+  needsPerson: z
+    .object({ reason: z.enum(["authentication", "payments", "infrastructure", "product"]), why: z.string() })
+    .optional(),
+});
+export type FindAnswer = z.infer<typeof FindAnswer>;
+
+export const VerifyAnswer = z.object({
+  verdicts: z.array(
+    z.object({
+      id: listed,
+      holds: z.boolean(),
+      reason: z.string().describe("What you read and what it showed, in one or two sentences"),
+      severity: Severity.optional().describe("Only when the candidate's is wrong"),
+      sameAs: listed.optional().describe("An earlier candidate with the same cause"),
+    }),
+  ),
+  summary: z
+    .string()
+    .default("")
+    .describe("What the change does, in one or two sentences, with no word of the candidates"),
+});
+
+export const ReplyAnswer = z.object({
+  reply: z.string().describe("Empty when nothing needs saying"),
+  outcome: z.enum(["none", "fixed", "withdrawn", "stands"]),
+});
+export type ReplyAnswer = z.infer<typeof ReplyAnswer>;

@@ -1,0 +1,17 @@
+import type { FileDiff } from "../git/diff.ts";
+import type { EarlierFinding, Remark } from "./earlier.ts";
+
+/** What is known about a change besides its code. All of it but `operatorRules` is untrusted text. */
+export interface Brief {
+  title: string;
+  description: string;
+  operatorRules?: string;
+  conversation?: Remark[];
+  earlier?: EarlierFinding[];
+  issues?: { number: number; title: string; body: string; linked: boolean }[];
+  checks?: { name: string; state: string; description: string; log?: string }[];
+  /** What people have settled before that bears on these files. */
+  recall?: (files: FileDiff[]) => string[];
+  /** What the member who asked for the review wants looked at. */
+  steer?: string;
+}

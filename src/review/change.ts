@@ -1,0 +1,81 @@
+import { Fault } from "../base/fault.ts";
+import { changedFiles, type FileDiff } from "../git/diff.ts";
+import type { Git } from "../git/git.ts";
+import { commitMessages, mergeBaseOf, type NoReplay, type Reviewed, replay } from "../git/history.ts";
+import { listFiles } from "../git/objects.ts";
+import { exclusionTest } from "./exclusions.ts";
+import { CHANGE_LIMITS, megabytes } from "./limits.ts";
+import { readableDiffs, type Unread } from "./readable.ts";
+
+const MAX_COMMITS = 30;
+
+interface Diff {
+  /** The tree that this diff starts from. */
+  from: string;
+  files: FileDiff[];
+  excluded: string[];
+  unread: Unread[];
+  /** Every path touched, whether it is reviewed or not, and the old paths of renamed files. */
+  paths: string[];
+}
+
+export interface Change {
+  git: Git;
+  head: string;
+  baseTip: string;
+  mergeBase: string;
+  commits: string[];
+  /** The whole pull request. Comments are placed against this. */
+  whole: Diff;
+  /** What is to be reviewed: the whole, or what the author changed since the last review. */
+  scope: Diff;
+  /** Why the last review could not be built on. */
+  noReplay?: NoReplay;
+}
+
+interface Request {
+  head: string;
+  baseTip: string;
+  ignore: string[];
+  since?: Reviewed;
+}
+
+export const isIncremental = (change: Change) => change.scope !== change.whole;
+
+export const hasNothingToReview = ({ scope }: Change) => scope.files.length === 0 && scope.unread.length === 0;
+
+export async function readChange(git: Git, { head, baseTip, ignore, since }: Request): Promise<Change> {
+  const mergeBase = await mergeBaseOf(git, head, baseTip);
+  const [whole, commits, replayed] = await Promise.all([
+    readDiff(git, mergeBase, head, ignore),
+    commitMessages(git, mergeBase, head, MAX_COMMITS),
+    since && replay(git, since, mergeBase),
+    checkCheckoutSize(git, head),
+  ]);
+  const change = { git, head, baseTip, mergeBase, commits, whole };
+  if (typeof replayed !== "object") return { ...change, scope: whole, noReplay: replayed };
+  return { ...change, scope: await readDiff(git, replayed.tree, head, ignore) };
+}
+
+async function readDiff(git: Git, from: string, to: string, ignore: string[]): Promise<Diff> {
+  const changed = await changedFiles(git, from, to);
+  const isExcluded = exclusionTest(ignore);
+  // A move into or out of an excluded folder is reviewed, or it could hide a deletion or an arrival.
+  const { excluded = [], included = [] } = Object.groupBy(changed, ({ path, oldPath }) =>
+    isExcluded(path) && isExcluded(oldPath) ? "excluded" : "included",
+  );
+  const { readable, unread } = await readableDiffs(git, [from, to], included);
+  return {
+    from,
+    files: readable,
+    excluded: excluded.map(({ path }) => path),
+    unread,
+    paths: [...new Set(changed.flatMap(({ path, oldPath }) => [path, oldPath]))],
+  };
+}
+
+export async function checkCheckoutSize(git: Git, commit: string): Promise<void> {
+  const bytes = (await listFiles(git, commit)).reduce((sum, { size }) => sum + size, 0);
+  if (bytes <= CHANGE_LIMITS.checkoutBytes) return;
+  throw new Fault("too-large", `The checkout is larger than the limit of ${megabytes(CHANGE_LIMITS.checkoutBytes)}`);
+}

@@ -1,0 +1,99 @@
+import { bullets, digest, paragraphs, truncate } from "../base/text.ts";
+import type { FileDiff } from "../git/diff.ts";
+import type { Brief } from "./brief.ts";
+import type { Remark } from "./earlier.ts";
+import { type Guidance, rulesFor } from "./rules.ts";
+
+const MAX_DESCRIPTION = 12_000;
+const MAX_REMARK = 2000;
+const MAX_CONVERSATION = 60_000;
+const MAX_LISTED_PATHS = 300;
+
+/** The tag holds a hash of the text, which the text cannot contain, so the text cannot close its own fence. */
+export function fence(text: string): string {
+  const tag = `data-${digest(text)}`;
+  return `<${tag}>\n${text.replaceAll("\0", "␀")}\n</${tag}>`;
+}
+
+export const section = (heading: string, body: string | undefined) => (body ? `## ${heading}\n\n${body}` : undefined);
+
+export const dataSection = (heading: string, text: string | undefined) => section(heading, text && fence(text));
+
+export const numbered = (items: string[]) => paragraphs(...items.map((item, index) => `### ${index + 1}\n${item}`));
+
+/** A name with a line break in it could pass for more of the diff. */
+export const pathName = (path: string) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+
+export const pathList = (paths: string[]) =>
+  bullets(paths.slice(0, MAX_LISTED_PATHS).map(pathName)) +
+  (paths.length > MAX_LISTED_PATHS ? `\n- and ${paths.length - MAX_LISTED_PATHS} more` : "");
+
+const MODES: Record<string, string> = { 100755: "executable", 120000: "symlink", 160000: "submodule" };
+
+function renderFile({ path, oldPath, status, oldMode, newMode, hunks }: FileDiff): string {
+  const notes = [
+    status === "renamed" ? `renamed from ${pathName(oldPath)}` : status,
+    status !== "deleted" &&
+      oldMode !== newMode &&
+      (MODES[newMode] ?? (MODES[oldMode] && `no longer ${MODES[oldMode]}`)),
+  ];
+  const body = hunks.map((lines) => lines.map(({ sign, number, text }) => `${sign} ${number} | ${text}`).join("\n"));
+  return `=== ${pathName(path)} (${notes.filter(Boolean).join(", ")})\n${body.join("\n...\n")}`;
+}
+
+export const renderDiff = (files: FileDiff[]) => paragraphs(...files.map(renderFile));
+
+/** Each remark is indented under its author, so that none can pose as another's. The newest are kept. */
+export function renderRemarks(remarks: Remark[] = []): string {
+  const kept: string[] = [];
+  let length = 0;
+  for (const { author, text, place } of remarks.toReversed()) {
+    const body = truncate(text.trim(), MAX_REMARK).replace(/^/gm, "    ");
+    length += body.length;
+    if (length > MAX_CONVERSATION) break;
+    kept.unshift(`${author}${place ? ` on ${pathName(place)}` : ""}:\n${body}`);
+  }
+  return paragraphs(
+    kept.length < remarks.length && `(${remarks.length - kept.length} older remarks left out)`,
+    ...kept,
+  );
+}
+
+/** The sections that every job starts with. A prompt must not start with `/`, which the CLI takes for a command. */
+export function background(brief: Brief, { rules, documents }: Guidance, files: FileDiff[]): string {
+  const paths = files.flatMap(({ path, oldPath }) => [path, oldPath]);
+  const ruleTexts = rulesFor(rules, paths).map(({ path, text }) => `<rules file="${path}">\n${text}\n</rules>`);
+  if (brief.operatorRules) ruleTexts.unshift(`<rules from="operator">\n${brief.operatorRules.trim()}\n</rules>`);
+  return paragraphs(
+    section("Rules", paragraphs(...ruleTexts)),
+    section("Project documents", bullets(documents.map(({ path }) => pathName(path)))),
+    dataSection("Settled before", bullets(brief.recall?.(files) ?? [])),
+    section(
+      "Pull request",
+      fence(paragraphs(`Title: ${brief.title}`, truncate(brief.description.trim(), MAX_DESCRIPTION))),
+    ),
+  );
+}
+
+export function issueSections({ issues = [] }: Brief): string {
+  const render = (linked: boolean, length: number) =>
+    paragraphs(
+      ...issues
+        .filter((issue) => issue.linked === linked)
+        .map(({ number, title, body }) => `Issue ${number}: ${title}\n${truncate(body.trim(), length)}`),
+    );
+  return paragraphs(
+    dataSection("Linked issues", render(true, 5000)),
+    dataSection("Possibly related issues", render(false, 400)),
+  );
+}
+
+export const ciSection = ({ checks = [] }: Brief) =>
+  dataSection(
+    "CI",
+    paragraphs(
+      ...checks.map(
+        ({ name, state, description, log }) => `${name}: ${state} ${description}`.trim() + (log ? `\n${log}` : ""),
+      ),
+    ),
+  );

@@ -1,0 +1,90 @@
+import { Fault } from "../base/fault.ts";
+import type { Run } from "../claude/run.ts";
+import type { FindAnswer } from "./answers.ts";
+import { rankAndCap, toCandidates } from "./candidates.ts";
+import { type Dossier, type Finder, planFinders } from "./find.ts";
+import type { Dropped, NewFinding } from "./findings.ts";
+import type { Ask } from "./model.ts";
+import type { Unread } from "./readable.ts";
+import { verify } from "./verify.ts";
+
+const MAX_SUMMARIES = 3;
+
+export interface ReviewResult {
+  summary: string;
+  findings: NewFinding[];
+  dropped: Dropped[];
+  /** How many findings held, but were over a cap. */
+  overCap: number;
+  /** The earlier findings that this change fixes. */
+  fixed: { id: string; note: string }[];
+  gaps: string[];
+  needsPerson: NonNullable<FindAnswer["needsPerson"]>[];
+  excluded: string[];
+  unread: Unread[];
+  /** A finder hit a limit and handed in what it had. */
+  partial: boolean;
+  cost: number;
+}
+
+export const isComplete = ({ unread, partial }: ReviewResult) => unread.length === 0 && !partial;
+
+type Answered = Finder & Run<FindAnswer>;
+
+/** From a change to findings: find, place, verify, rank. */
+export async function review(dossier: Dossier, ask: Ask): Promise<ReviewResult> {
+  const { answered, missed } = await runFinders(planFinders(dossier), ask);
+  const leads = answered.filter((finder) => finder.leads);
+
+  const candidates = await toCandidates(dossier, interleave(answered.map(({ answer }) => answer.findings)));
+  const verified = dossier.depth === "quick" ? undefined : await verify(dossier, candidates.kept, ask);
+  const capped = rankAndCap((verified ?? candidates).kept, dossier.maxNits);
+
+  const summaries = leads.slice(0, MAX_SUMMARIES).map(({ answer }) => answer.summary.trim());
+  const unread = [...dossier.change.scope.unread, ...missed, ...answered.flatMap(skippedBy)];
+  return {
+    // The finder's summary could speak of a finding that did not hold.
+    summary: verified?.dropped.length ? verified.summary : [...new Set(summaries)].join(" "),
+    findings: capped.kept,
+    dropped: [...candidates.dropped, ...(verified?.dropped ?? []), ...capped.dropped],
+    overCap: capped.dropped.length,
+    fixed: leads.flatMap(fixedBy),
+    // One group of many cannot tell what the others leave undone.
+    gaps: leads.length === 1 && missed.length === 0 ? (leads[0]?.answer.gaps ?? []) : [],
+    needsPerson: answered.flatMap(({ answer }) => answer.needsPerson ?? []),
+    excluded: dossier.change.scope.excluded,
+    unread: [...new Map(unread.map((file) => [file.path, file])).values()],
+    partial: answered.some(({ partial }) => partial),
+    cost: answered.reduce((sum, { cost }) => sum + cost, verified?.cost ?? 0),
+  };
+}
+
+/** A fault that may pass fails the whole review, to be tried again. Any other costs only that finder's files. */
+async function runFinders(finders: Finder[], ask: Ask): Promise<{ answered: Answered[]; missed: Unread[] }> {
+  const outcomes = await Promise.allSettled(finders.map(async (finder) => ({ ...finder, ...(await ask(finder.job)) })));
+  const answered = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
+  const missed = outcomes.flatMap((outcome, index) => {
+    if (outcome.status === "fulfilled") return [];
+    const { handling, kind } = Fault.from(outcome.reason);
+    if (answered.length === 0 || (handling !== "stop" && kind !== "pull-budget")) throw outcome.reason;
+    const why = kind === "pull-budget" ? "the budget ran out" : "its model run failed";
+    return finders[index]?.files.map(({ path }) => ({ path, why })) ?? [];
+  });
+  return { answered, missed };
+}
+
+/** Each finder's best first, so that a cap does not favour the first group. */
+const interleave = <T>(lists: T[][]) =>
+  lists
+    .flatMap((list) => list.map((item, rank) => ({ item, rank })))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item);
+
+const skippedBy = ({ files, answer }: Answered): Unread[] =>
+  files.flatMap(({ path }) => (answer.unread.includes(path) ? { path, why: "the model did not get to it" } : []));
+
+const fixedBy = ({ judges, answer }: Answered) =>
+  judges.flatMap(({ id }, index) => {
+    const judged = answer.earlier.find((entry) => entry.id === index + 1);
+    return judged?.status === "fixed" ? { id, note: judged.note } : [];
+  });
