@@ -1,0 +1,5 @@
+import { afterAll } from "bun:test";
+import { leaveNothingBehind } from "./processes.ts";
+
+// `bun test` runs no exit handlers.
+afterAll(leaveNothingBehind);
