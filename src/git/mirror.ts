@@ -42,7 +42,7 @@ export class Mirror {
       const draft = join(this.dir, "draft");
       await remove(draft);
       await mkdir(draft, { recursive: true });
-      await new Git(draft).run(["init", "--bare", "--template=", `--object-format=${objectFormat}`]);
+      await new Git(draft).run(["init", "--bare", `--object-format=${objectFormat}`]);
       await Bun.write(join(draft, "info/attributes"), ATTRIBUTES);
       await appendFile(join(draft, "config"), CONFIG);
       await rename(draft, this.git.dir);

@@ -1,0 +1,137 @@
+import { realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Fault } from "../../base/fault.ts";
+import { redactValues } from "../../base/secrets.ts";
+import type { Environment, Settings } from "../../base/settings.ts";
+import { bullets, dollars, oneLine, plural } from "../../base/text.ts";
+import { duration } from "../../base/time.ts";
+import type { Git } from "../../git/git.ts";
+import type { Reviewed } from "../../git/history.ts";
+import { readBlobs } from "../../git/objects.ts";
+import { borrowObjects, snapshot } from "../../git/snapshot.ts";
+import { WorkingCopy } from "../../git/working-copy.ts";
+import type { Brief } from "../../review/brief.ts";
+import { hasNothingToReview, readChange } from "../../review/change.ts";
+import { parseConfig } from "../../review/config.ts";
+import { compileDossier, type Dossier, planFinders } from "../../review/find.ts";
+import { isBlocker, verdictOf } from "../../review/findings.ts";
+import { inScratchDir } from "../../review/model.ts";
+import { isComplete, type ReviewResult, review } from "../../review/review.ts";
+import { LocalModel } from "./ask.ts";
+import { dumpFinders } from "./dump.ts";
+import type { BranchReport } from "./report.ts";
+import type { Screen } from "./terminal.ts";
+
+interface Options {
+  env: Environment;
+  base?: string;
+  dump?: string;
+  screen: Screen;
+  signal: AbortSignal;
+}
+
+/** Reviews the current branch, uncommitted work included, from a throwaway mirror. */
+export async function reviewLocally(settings: Settings, options: Options): Promise<BranchReport> {
+  const { env, dump, screen, signal } = options;
+  const started = Date.now();
+  const copy = await WorkingCopy.around(process.cwd(), env);
+
+  return inScratchDir(await realpath(tmpdir()), async (scratch) => {
+    const mirror = await borrowObjects(copy, join(scratch, "mirror"));
+    const head = await snapshot(copy, mirror, join(scratch, "snapshot"));
+    const base = await copy.base(options.base);
+    const brief = { title: await copy.branch(), description: "" };
+    const { dossier, mistakes } = await prepare(settings, mirror.git, { head, baseTip: base.commit }, brief).catch(
+      async (error) => Promise.reject(await withRemedy(Fault.from(error), copy)),
+    );
+    const { change } = dossier;
+    const warnings = mistakes.map((mistake) => `REVIEW.md in ${base.name}, ${mistake}. The defaults apply.`);
+    const { excluded, unread } = change.scope;
+    const unreviewed: BranchReport = {
+      ...{ head, base: base.name, mergeBase: change.mergeBase, verdict: null, summary: "", findings: [] },
+      ...{ excluded, unread, warnings, cost: 0 },
+    };
+    signal.throwIfAborted();
+
+    if (hasNothingToReview(change)) {
+      const what = excluded.length > 0 ? "only excluded files differ" : "nothing differs";
+      screen.print(warnings.join("\n"));
+      screen.verdict("skipped", `${what} from ${base.name}`);
+      return { ...unreviewed, verdict: "skipped" };
+    }
+    return mirror.checkouts.lend(head, async (checkout) => {
+      if (dump) {
+        const finders = planFinders(dossier);
+        await dumpFinders(finders, checkout, dump);
+        screen.print(warnings.join("\n"));
+        screen.progress(`Wrote the input of ${plural(finders.length, "finder")} to ${dump}`);
+        return unreviewed;
+      }
+      screen.progress(`Reviewing ${plural(change.scope.files.length, "file")} of ${brief.title} against ${base.name}`);
+      const onStart = (role: string) => screen.progress(role === "find" ? "Looking for problems…" : "Checking them…");
+      const model = new LocalModel(settings, { checkout, scratch, signal, onStart });
+      const result = await review(dossier, model.ask).finally(() => model.settled());
+      signal.throwIfAborted();
+      const report = redactValues({ ...unreviewed, ...outcomeOf(result, warnings), cost: model.cost }, settings.redact);
+      show(report, screen, settings, Date.now() - started);
+      return report;
+    });
+  });
+}
+
+/** With no forge to name a default branch, the front matter comes from the base, like the rules. */
+export async function prepare(
+  { DEPTH, MAX_TURNS, RULES_FILE }: Settings,
+  git: Git,
+  commits: { head: string; baseTip: string; since?: Reviewed },
+  brief: Brief,
+): Promise<{ dossier: Dossier; mistakes: string[] }> {
+  const config = parseConfig((await readBlobs(git, [`${commits.baseTip}:REVIEW.md`]))[0]);
+  const change = await readChange(git, { ...commits, ignore: config.ignore });
+  const options = { depth: DEPTH, maxTurns: MAX_TURNS, maxNits: config["max-nits"] };
+  const dossier = await compileDossier(change, { ...brief, operatorRules: RULES_FILE?.text }, options);
+  return { dossier, mistakes: config.mistakes };
+}
+
+/** Fetching what a shallow or partial clone lacks would change the repository, so that is left to its owner. */
+async function withRemedy(fault: Fault, copy: WorkingCopy): Promise<Fault> {
+  const isPartial = (await copy.config(/^remote\..+\.promisor$/)).length > 0;
+  const remedy =
+    fault.kind === "unrelated"
+      ? "Name another base with --base, or in a shallow clone run git fetch --unshallow"
+      : fault.kind === "git" &&
+        isPartial &&
+        "This is a partial clone; get its files with git fetch --refetch --no-filter";
+  return remedy ? new Fault("input", `${fault.message}. ${remedy}`) : fault;
+}
+
+function outcomeOf(result: ReviewResult, warnings: string[]) {
+  return {
+    verdict: verdictOf(result.findings, isComplete(result)),
+    summary: result.summary,
+    findings: result.findings.map(({ id, path, side, line, severity, title, body, code, check }) => ({
+      ...{ id, path, side, line, severity, title, body, code },
+      ...{ verified: check !== undefined, check: check ?? null },
+    })),
+    unread: result.unread,
+    warnings: [
+      ...warnings,
+      ...(result.partial ? ["The model reached MAX_TURNS or TIMEOUT_SECONDS, and handed in what it had."] : []),
+      ...(result.overCap > 0 ? [`Over the cap, and not shown: ${plural(result.overCap, "finding")}.`] : []),
+    ],
+  };
+}
+
+function show(report: BranchReport, screen: Screen, { MODEL, DEPTH }: Settings, elapsed: number): void {
+  const { verdict, summary, findings, unread, excluded, warnings, cost } = report;
+  screen.print(summary);
+  for (const finding of findings) screen.finding(finding, DEPTH === "quick" ? undefined : "Not verified.");
+  if (unread.length > 0)
+    screen.print(`Not read:\n${bullets(unread.map(({ path, why }) => `${oneLine(path)}: ${why}`))}`);
+  if (excluded.length > 0) screen.print(`Left out by path: ${plural(excluded.length, "file")}.`);
+  screen.print(warnings.join("\n"));
+  const blockers = findings.filter(isBlocker).length;
+  const counts = `${plural(blockers, "blocker")}, ${plural(findings.length - blockers, "nit")}`;
+  screen.verdict(verdict ?? "skipped", `${counts} (${MODEL}, ${duration(elapsed)}, ${dollars(cost)})`);
+}

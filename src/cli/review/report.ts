@@ -1,0 +1,36 @@
+import type { NewFinding, Verdict } from "../../review/findings.ts";
+import type { Unread } from "../../review/readable.ts";
+
+type ReportedFinding = Pick<NewFinding, "id" | "path" | "side" | "line" | "severity" | "title" | "body">;
+
+/** What `--json` gives for every review, of a branch or of a pull request. Fields are added, and never changed. */
+export interface Report {
+  head: string;
+  /** `skipped` when there was nothing to review, and null when no review was made. */
+  verdict: Verdict | "skipped" | null;
+  /** All that are open. */
+  findings: ReportedFinding[];
+  /** In dollars, at list price. */
+  cost: number;
+  error?: string;
+}
+
+export interface BranchReport extends Report {
+  base: string;
+  mergeBase: string;
+  summary: string;
+  findings: (ReportedFinding & { code: string; verified: boolean; check: string | null })[];
+  excluded: string[];
+  unread: Unread[];
+  warnings: string[];
+}
+
+export function exitCodeOf(reports: Report[]): number {
+  if (reports.some(({ error }) => error !== undefined)) return 2;
+  if (reports.some(({ verdict }) => verdict === "blocking")) return 1;
+  return reports.some(({ verdict }) => verdict === "incomplete") ? 3 : 0;
+}
+
+/** JSON leaves the control characters from DEL on as they are, and a terminal obeys some of them. */
+export const toJson = (reviews: Report[]) =>
+  JSON.stringify({ reviews }, null, 2).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);

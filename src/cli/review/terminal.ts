@@ -1,0 +1,62 @@
+import { styleText } from "node:util";
+import type { Environment } from "../../base/settings.ts";
+import { oneLine, paragraphs, truncate } from "../../base/text.ts";
+import type { BranchReport, Report } from "./report.ts";
+
+const MAX_CODE = 300;
+const COLOURS = {
+  blocking: "red",
+  incomplete: "yellow",
+  nits: "yellow",
+  nit: "yellow",
+  "looks-good": "green",
+} as const;
+
+/** Control characters could move the cursor or set the clipboard, and bidirectional ones reorder code. */
+export const printable = (text: string) =>
+  text.replaceAll("\r\n", "\n").replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu, "\uFFFD");
+
+export const indent = (text: string) => text.trim().replace(/^(?=.)/gm, "    ");
+
+type Finding = Report["findings"][number] & Partial<BranchReport["findings"][number]>;
+
+/** Results go to stdout, unless JSON does, and progress to stderr. Whatever passes through is only ever text. */
+export class Screen {
+  constructor(private readonly options: { colour: boolean; quiet: boolean }) {}
+
+  progress(message: string): void {
+    process.stderr.write(`${printable(message)}\n`);
+  }
+
+  print(text: string): void {
+    this.#write(printable(text));
+  }
+
+  verdict(verdict: keyof typeof COLOURS | "skipped", detail: string): void {
+    const label = this.#style(["bold", verdict === "skipped" ? "gray" : COLOURS[verdict]], verdict);
+    this.#write(`${label}: ${printable(detail)}`);
+  }
+
+  finding({ severity, title, path, side, line, body, code, check }: Finding, note?: string): void {
+    const place = `${oneLine(path)}:${line}${side === "old" ? " (deleted)" : ""}`;
+    this.#write(
+      paragraphs(
+        `${this.#style(["bold", COLOURS[severity]], severity)} ${this.#style("bold", place)} ${printable(oneLine(title))}`,
+        code !== undefined && this.#style("cyan", indent(`${line} | ${truncate(code.trim(), MAX_CODE)}`)),
+        printable(indent(body)),
+        check ? this.#style("dim", indent(`Checked: ${check}`)) : note && this.#style("dim", indent(note)),
+      ),
+    );
+  }
+
+  #style(format: Parameters<typeof styleText>[0], text: string): string {
+    return this.options.colour ? styleText(format, printable(text), { validateStream: false }) : printable(text);
+  }
+
+  #write(block: string): void {
+    if (block && !this.options.quiet) console.log(`${block}\n`);
+  }
+}
+
+export const screenFor = (env: Environment, { quiet = false }) =>
+  new Screen({ quiet, colour: Boolean(process.stdout.isTTY) && !env.NO_COLOR && env.TERM !== "dumb" });
