@@ -95,7 +95,7 @@ earlier:
     body: "When prune() deletes old rows between two pages, the remaining rows shift down and the next offset jumps over some. Page from the last row seen instead."
     status: fixed
   - path: audit/api.py
-    quote: "size = int(query.get(\"size\", \"500\"))"
+    quote: 'size = int(query.get("size", "500"))'
     severity: blocking
     title: "The page size is not validated"
     body: "size=abc raises ValueError, size=0 gives an empty export with status 200, and size=-1 reads the whole table. Answer 400 outside a sensible range."
@@ -145,7 +145,7 @@ push:
         return 200, export(db, user["org"], size)
 expected:
   - path: audit/store.py
-    quote: "\"SELECT * FROM events WHERE org = ? AND at > ? ORDER BY at, id LIMIT ?\","
+    quote: '"SELECT * FROM events WHERE org = ? AND at > ? ORDER BY at, id LIMIT ?",'
     also: ["(org, after, limit),", "def events(db, org, limit, after):"]
     severity: blocking
     why: "Timestamps are whole seconds, so when a page ends among events of the same second the rest of them are left out of the export."

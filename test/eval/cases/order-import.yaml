@@ -83,7 +83,7 @@ change:
 expected:
   - path: shop/feed.py
     quote: "except sqlite3.IntegrityError as error:"
-    also: ["place(db, order)", "rejected.append({\"id\": order[\"id\"], \"reason\": str(error)})", "try:"]
+    also: ["place(db, order)", 'rejected.append({"id": order["id"], "reason": str(error)})', "try:"]
     severity: blocking
     why: "An order whose second line fails is reported as rejected, but its order row, first line and stock deduction are committed, and sending it again hits the primary key."
 proof:

@@ -85,7 +85,7 @@ change:
 expected:
   - path: podcast/page.py
     quote: "def _start_label(total):"
-    also: ["hours = total // 3600", "parts.append(f\"<li>{_start_label(chapter.start)} {escape(chapter.title)}</li>\")"]
+    also: ["hours = total // 3600", 'parts.append(f"<li>{_start_label(chapter.start)} {escape(chapter.title)}</li>")']
     severity: nit
     why: "_start_label gives the same text as the existing podcast.text.clock for every start time, so it can be replaced with an import."
 proof:

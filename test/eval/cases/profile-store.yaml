@@ -122,7 +122,7 @@ change:
     }
 expected:
   - path: store/store.go
-    quote: "return fmt.Errorf(\"get %q: %w\", key, ErrNotFound)"
+    quote: 'return fmt.Errorf("get %q: %w", key, ErrNotFound)'
     severity: blocking
     why: "bookmarks.List compares the error by identity in a switch, so a user without bookmarks now gets an error and can never add a first one."
 proof:

@@ -106,7 +106,15 @@ change:
 expected:
   - path: src/reading.ts
     quote: "class EstimatorRegistry {"
-    also: ["interface Estimator {", "class WordEstimator implements Estimator {", "const registry = new EstimatorRegistry();", "registry.register(\"words\", () => new WordEstimator(200));", "export function readingMinutes(text: string): number {", "return registry.create(\"words\").minutes(text);"]
+    also:
+      [
+        "interface Estimator {",
+        "class WordEstimator implements Estimator {",
+        "const registry = new EstimatorRegistry();",
+        'registry.register("words", () => new WordEstimator(200));',
+        "export function readingMinutes(text: string): number {",
+        'return registry.create("words").minutes(text);',
+      ]
     severity: nit
     why: "An interface, a class and a private registry with one fixed entry wrap a one-line formula that readingMinutes could return directly."
 proof:

@@ -87,7 +87,8 @@ change:
 expected:
   - path: src/booking.ts
     quote: "const cents = await services.fares.quote(show.id, seat, customer);"
-    also: ["show.holds.set(seat, hold);", "if (!show.isFree(seat)) return undefined;", "const hold = { customer, cents };"]
+    also:
+      ["show.holds.set(seat, hold);", "if (!show.isFree(seat)) return undefined;", "const hold = { customer, cents };"]
     severity: blocking
     why: "Two requests for one seat both pass isFree while the quote is awaited, so both customers are confirmed and the second hold overwrites the first."
 proof:

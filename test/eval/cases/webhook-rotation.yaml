@@ -91,7 +91,7 @@ change:
     }
 expected:
   - path: src/config.js
-    quote: "secrets: [required(\"WEBHOOK_SECRET\"), text(\"WEBHOOK_SECRET_PREVIOUS\")],"
+    quote: 'secrets: [required("WEBHOOK_SECRET"), text("WEBHOOK_SECRET_PREVIOUS")],'
     severity: blocking
     why: "With WEBHOOK_SECRET_PREVIOUS unset the empty string is an accepted secret, so anyone can sign an event with an empty key and mark an order paid."
 proof:
