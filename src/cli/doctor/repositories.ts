@@ -1,0 +1,123 @@
+import { mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { Fault } from "../../base/fault.ts";
+import { isServed, matchesRepo } from "../../base/repo-patterns.ts";
+import type { Settings } from "../../base/settings.ts";
+import { MINUTE } from "../../base/time.ts";
+import { Admin, type Grant } from "../../forge/admin.ts";
+import type { Api } from "../../forge/api.ts";
+import { RepoApi } from "../../forge/repo.ts";
+import { isOlderThan } from "../../forge/version.ts";
+import { Git } from "../../git/git.ts";
+import { Remote } from "../../git/remote.ts";
+import { fail, failWith, type Note, type Outcome, ok, skip, someOf, warn } from "./report.ts";
+
+/** `merge-tree --write-tree` came with it. */
+const OLDEST_GIT = "2.38";
+
+const giveTeam = (access: string) => `Run reviewer init for it, or give the bot's team ${access}`;
+
+/** Each thing that can be wrong with the bot's access to one repository. */
+const FLAWS: {
+  has(repo: Grant, api: Api, settings: Settings): boolean | Promise<boolean>;
+  note(repos: string): Note;
+}[] = [
+  {
+    has: (repo) => !repo.permissions.pull,
+    note: (repos) => fail(`The bot cannot read the code of ${repos}`, giveTeam("read access to code")),
+  },
+  {
+    has: (repo, api) => !repo.empty && isRefused(api, "GET", `repos/${repo.name}/pulls?limit=1`),
+    note: (repos) => fail(`The bot cannot read the pull requests of ${repos}`, giveTeam("write access to them")),
+  },
+  {
+    // The forge looks at access before it rejects a label without a name, so this creates nothing.
+    has: (repo, api) => isRefused(api, "POST", `repos/${repo.name}/labels`, {}),
+    note: (repos) =>
+      warn(
+        `The bot cannot set labels in ${repos}`,
+        `${giveTeam("write access to pull requests")}. In a user's repository, that takes init --allow-push`,
+      ),
+  },
+  {
+    has: (repo, api) => repo.has_issues && isRefused(api, "GET", `repos/${repo.name}/issues?type=issues&limit=1`),
+    note: (repos) => warn(`The bot cannot read linked issues in ${repos}`, giveTeam("read access to issues")),
+  },
+  {
+    has: (repo, api) => repo.has_actions === true && isRefused(api, "GET", `repos/${repo.name}/actions/tasks?limit=1`),
+    note: (repos) => warn(`The bot cannot read CI logs in ${repos}`, giveTeam("read access to actions")),
+  },
+  {
+    has: (repo) => repo.permissions.admin,
+    note: (repos) => warn(`The bot is an admin of ${repos}`, "It never needs that; leave it only what init gives"),
+  },
+  {
+    has: ({ permissions }, _, { FIX_USERS }) => permissions.push && !permissions.admin && FIX_USERS.length === 0,
+    note: (repos) =>
+      warn(`The bot can push to ${repos}`, "Only statuses and fixes need that; otherwise run init --no-allow-push"),
+  },
+  {
+    has: ({ permissions }, _, { FIX_USERS }) => !permissions.push && FIX_USERS.length > 0,
+    note: (repos) => warn(`FIX_USERS is set, but the bot cannot push to ${repos}`, "Run reviewer init --allow-push"),
+  },
+];
+
+async function isRefused(api: Api, method: "GET" | "POST", path: string, json?: unknown): Promise<boolean> {
+  const fault = await api.request(method, path, { json }).then(() => undefined, Fault.from);
+  if (!fault || fault.kind === "forge-rejected") return false;
+  if (fault.kind === "forge-denied" || fault.kind === "not-found") return true;
+  throw fault;
+}
+
+/** Finds the repositories that the bot serves. */
+export async function checkRepositories(api: Api, settings: Settings): Promise<Outcome<Grant[]>> {
+  const admin = new Admin(api);
+  const wanted = settings.REPOS.filter((pattern) => !pattern.startsWith("!") && isServed(settings.REPOS, pattern));
+  const all = await admin.grants();
+  for (const name of wanted.filter((pattern) => !pattern.endsWith("/*") && !all.some((r) => r.name === pattern))) {
+    // A public repository can be served without being given.
+    const repo = await admin.grant(name);
+    if (repo) all.push(repo);
+  }
+  const repos = all.filter((repo) => isServed(settings.REPOS, repo.name) && repo.has_pull_requests && !repo.archived);
+
+  const remedy = "Check the names in REPOS, and run reviewer init for each organisation or repository";
+  const unmet = wanted.filter((pattern) => !all.some(({ name }) => matchesRepo([pattern], name)));
+  const notes = unmet.map((pattern) => fail(`The bot has no repository that matches ${pattern}`, remedy));
+  if (repos.length === 0) {
+    return { notes: notes.length > 0 ? notes : [fail("The bot has no repository that takes pull requests", remedy)] };
+  }
+
+  const limit = pLimit(4);
+  for (const { has, note } of FLAWS) {
+    const flawed = await limit.map(repos, async (repo) => ((await has(repo, api, settings)) ? [repo.name] : []));
+    if (flawed.flat().length > 0) notes.push(note(someOf(flawed.flat())));
+  }
+  const summary = ok(`The bot can review in ${someOf(repos.map(({ name }) => name))}`);
+  return { notes: notes.some(({ status }) => status === "fail") ? notes : [summary, ...notes], found: repos };
+}
+
+export async function checkGit(api: Api, settings: Settings, repos: Grant[], scratch: string): Promise<Outcome> {
+  const git = new Git(await mkdtemp(join(scratch, "git-")));
+  const version = await git.line(["--version"]).catch(() => undefined);
+  if (!version || isOlderThan(version, OLDEST_GIT)) {
+    const message = version ? `${version} is too old` : "git cannot be started";
+    return { notes: [fail(message, `Put git ${OLDEST_GIT} or later on the PATH`)] };
+  }
+
+  const [repo] = repos.filter(({ empty }) => !empty).sort((a, b) => a.size - b.size);
+  if (!repo) return { notes: [skip("There is nothing to fetch yet", "Push a first commit")] };
+  const remote = new Remote(new RepoApi(api, repo.name).cloneUrl, {
+    token: api.connection.token,
+    caFile: settings.CA_FILE?.path,
+    proxyEnv: settings.proxyEnv,
+    timeout: 5 * MINUTE,
+    signal: new AbortController().signal,
+  });
+  await git.run(["init", "--bare", `--object-format=${repo.object_format_name || "sha1"}`]);
+  return remote
+    .fetch(git.dir, [`refs/heads/${repo.default_branch}`])
+    .then(() => ({ notes: [ok(`Fetched ${repo.name} with ${version}`)] }))
+    .catch(failWith("See that the forge serves git over HTTP (DISABLE_HTTP_GIT), and that no proxy blocks it"));
+}

@@ -1,0 +1,35 @@
+import { Fault } from "../../base/fault.ts";
+import { bullets, paragraphs } from "../../base/text.ts";
+
+interface Step {
+  title: string;
+  run(): unknown;
+}
+
+/** The difference between what is there and what should be. Making a plan only reads. */
+export class Plan {
+  readonly steps: Step[] = [];
+  readonly warnings: string[] = [];
+
+  add(title: string, run: Step["run"]): void {
+    this.steps.push({ title, run });
+  }
+
+  warn(warning: string): void {
+    this.warnings.push(warning);
+  }
+
+  async apply(onDone: (title: string) => void): Promise<void> {
+    for (const [index, step] of this.steps.entries()) {
+      try {
+        await step.run();
+      } catch (error) {
+        const left = this.steps.slice(index).map(({ title }) => title);
+        const { kind, message } = Fault.from(error);
+        const advice = "What was done is kept. Mend the cause and run init again";
+        throw new Fault(kind, paragraphs(message, `Not done:\n${bullets(left)}`, advice), { cause: error });
+      }
+      onDone(step.title);
+    }
+  }
+}
