@@ -13,17 +13,25 @@ export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
-  constructor(path: string) {
+  /** A reader neither creates nor migrates the file, which a server of another release may be using. */
+  constructor(path: string, { readonly = false } = {}) {
+    let version: number;
     try {
-      this.#sqlite = new Sqlite(path);
-      this.#sqlite.pragma("journal_mode = WAL");
-      // Survives a killed process. What a power cut takes from the end, the sweep finds again.
-      this.#sqlite.pragma("synchronous = NORMAL");
+      this.#sqlite = new Sqlite(path, { readonly });
+      version = readonly ? this.#version() : this.#upgrade();
     } catch (error) {
       const remedy = "Check DATA_DIR and its permissions, or restore a backup";
       throw new Fault("input", `The database ${path} cannot be opened: ${Fault.from(error).message}. ${remedy}`);
     }
-    this.#migrate(path);
+    if (version === MIGRATIONS.length) return;
+    this.close();
+    const schemas = `(schema ${version}; this one knows ${MIGRATIONS.length})`;
+    throw new Fault(
+      "input",
+      version > MIGRATIONS.length
+        ? `The database ${path} is from a newer release ${schemas}. Run that release, or restore a backup from before the upgrade`
+        : `The database ${path} is from an older release ${schemas}. Start this release's server once to upgrade it`,
+    );
   }
 
   get<Row>(sql: string, parameters: Parameters = {}): Row | undefined {
@@ -53,17 +61,20 @@ export class Database {
     return statement;
   }
 
-  #migrate(path: string): void {
-    this.transaction(() => {
-      const version = Number(this.#sqlite.pragma("user_version", { simple: true }));
-      if (version > MIGRATIONS.length) {
-        throw new Fault(
-          "input",
-          `The database ${path} is from a newer release (schema ${version}; this one knows ${MIGRATIONS.length}). Run that release, or restore a backup from before the upgrade`,
-        );
+  #version(): number {
+    return Number(this.#sqlite.pragma("user_version", { simple: true }));
+  }
+
+  #upgrade(): number {
+    this.#sqlite.pragma("journal_mode = WAL");
+    // Survives a killed process. What a power cut takes from the end, the sweep finds again.
+    this.#sqlite.pragma("synchronous = NORMAL");
+    return this.transaction(() => {
+      for (const migration of MIGRATIONS.slice(this.#version())) {
+        this.#sqlite.exec(migration);
+        this.#sqlite.pragma(`user_version = ${this.#version() + 1}`);
       }
-      for (const migration of MIGRATIONS.slice(version)) this.#sqlite.exec(migration);
-      this.#sqlite.pragma(`user_version = ${MIGRATIONS.length}`);
+      return this.#version();
     });
   }
 }

@@ -62,7 +62,7 @@ export class DueList {
   postpone(due: Due, { dueAt, failures, reason }: Pick<Due, "dueAt" | "failures" | "reason">): void {
     this.db.run(
       `UPDATE due SET due_at = iif(marks = @marks, @dueAt, due_at), failures = @failures, reason = @reason WHERE ${THIS_PULL}`,
-      { ...pullOf(due), marks: due.marks, dueAt, failures, reason },
+      { ...pullOf(due), marks: due.marks, dueAt: dueAt && Math.ceil(dueAt), failures, reason },
     );
   }
 

@@ -23,6 +23,7 @@ export const MIGRATIONS = [
     title TEXT NOT NULL, url TEXT NOT NULL, head TEXT NOT NULL, state TEXT NOT NULL, verdict TEXT, at INTEGER NOT NULL,
     PRIMARY KEY (repo, number)
   ) STRICT;
+  CREATE INDEX pulls_by_time ON pulls (at);
 
   CREATE TABLE decisions (
     id INTEGER PRIMARY KEY, repo INTEGER NOT NULL, number INTEGER NOT NULL,
@@ -36,7 +37,8 @@ export const MIGRATIONS = [
     cost REAL NOT NULL DEFAULT 0, turns INTEGER NOT NULL DEFAULT 0, files_read TEXT NOT NULL DEFAULT '[]'
   ) STRICT;
   CREATE INDEX runs_by_pull ON runs (repo, number);
-  CREATE INDEX runs_by_time ON runs (at);
+  CREATE INDEX runs_by_time ON runs (at, repo, cost);
+  CREATE INDEX runs_by_end ON runs (ended_at);
 
   CREATE TABLE grants (
     repo INTEGER NOT NULL, number INTEGER NOT NULL, request INTEGER NOT NULL, at INTEGER NOT NULL,
@@ -48,6 +50,7 @@ export const MIGRATIONS = [
     head TEXT NOT NULL, verdict TEXT NOT NULL, at INTEGER NOT NULL,
     PRIMARY KEY (repo, number, round)
   ) STRICT;
+  CREATE INDEX reviews_by_time ON reviews (at, repo, verdict);
 
   CREATE TABLE findings (
     repo INTEGER NOT NULL, number INTEGER NOT NULL, id TEXT NOT NULL, head TEXT NOT NULL,
@@ -55,6 +58,7 @@ export const MIGRATIONS = [
     fate TEXT NOT NULL, why TEXT, at INTEGER NOT NULL,
     PRIMARY KEY (repo, number, id)
   ) STRICT;
+  CREATE INDEX findings_by_time ON findings (at, repo, number, fate);
 
   CREATE TABLE rehearsals (
     id INTEGER PRIMARY KEY, repo INTEGER NOT NULL, number INTEGER NOT NULL, json TEXT NOT NULL, at INTEGER NOT NULL
