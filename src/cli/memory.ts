@@ -70,5 +70,5 @@ function item({ path, text, reason, author, url }: Entry): string {
 /** One line that is safe in a terminal, and in which only `code` is still Markdown. */
 const inline = (text: string) =>
   oneLine(text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " "))
-    .replace(/(`[^`]+`)|[\\`*~<[\]]|&(?=#?\w+;)|\b_|_\b/g, (sign, code) => code ?? `\\${sign}`)
+    .replace(/(`[^`]+`)|[\\`*~<[\]]|&(?=#?\w+;)|(?<![a-z\d])_|_(?![a-z\d])/gi, (sign, code) => code ?? `\\${sign}`)
     .replace(/^(\d+(?=[.)])|(?=[#>+-]))/, "$1\\");

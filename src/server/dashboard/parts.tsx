@@ -33,8 +33,8 @@ export const Card = ({ title, aside, children }: PropsWithChildren<{ title: stri
   </section>
 );
 
-export const Rows = ({ empty, children }: { empty: string; children: Child[] }) =>
-  children.length > 0 ? <ul class="rows">{children}</ul> : <p class="empty">{empty}</p>;
+export const Rows = ({ empty, children }: { empty: string; children: Child }) =>
+  [children].flat().length > 0 ? <ul class="rows">{children}</ul> : <p class="empty">{empty}</p>;
 
 export const Stat = ({ label, value, children }: PropsWithChildren<{ label: string; value: string | number }>) => (
   <div class="card stat">
