@@ -1,6 +1,8 @@
 // biome-ignore lint/suspicious/noExplicitAny: the harness reads the forge's answers as they come, without the product's schemas
 export type Json = any;
 
+export const BOT = "reviewer";
+export const BOT_SCOPES = ["write:repository", "write:issue", "read:user"];
 export const PASSWORD = "throwaway-password-1";
 
 /** A login on the forge, with its API token and a browser's session. */
@@ -49,14 +51,15 @@ export class Account {
     const response = await fetch(`${this.forgeUrl}/${path}`, {
       method: form ? "POST" : "GET",
       headers: { cookie: [...this.#cookies].map((pair) => pair.join("=")).join("; ") },
-      body: form && new URLSearchParams(fields.map(([name, value]) => [name, `${value}`])),
+      body: form && new URLSearchParams(fields.map(([name, value]): [string, string] => [name, `${value}`])),
       redirect: "manual",
     });
     for (const { name, value } of response.headers.getSetCookie().map((line) => Bun.Cookie.parse(line))) {
       this.#cookies.set(name, value);
     }
     await response.text();
-    if (response.status >= 400) throw new Error(`/${path} as ${this.name}: ${response.status}`);
+    const { status } = response;
+    if (status >= 400) throw new Error(`/${path} as ${this.name}: ${status}`, { cause: status });
   }
 }
 

@@ -1,4 +1,6 @@
+import { mkdir, writeFile } from "node:fs/promises";
 import { userInfo } from "node:os";
+import { join } from "node:path";
 
 export interface GiteaOptions {
   /** The public address, which may have a sub-path. The forge's own port serves without it. */
@@ -8,8 +10,29 @@ export interface GiteaOptions {
   port?: number;
 }
 
+/**
+ * Each git hook starts the forge's binary, which takes a tenth of a second. These are the forge's own hooks,
+ * skipped where the binary would do nothing: for its internal pushes, and `update` on a branch.
+ */
+const HOOKS = {
+  "pre-receive": '[ "$GITEA_INTERNAL_PUSH" = true ] && exec cat >/dev/null',
+  "post-receive": '[ "$GITEA_INTERNAL_PUSH" = true ] && exec cat >/dev/null',
+  update: 'case "$GITEA_INTERNAL_PUSH:$1" in true:* | *:refs/heads/*) exit 0 ;; esac',
+  "proc-receive": "",
+};
+
+export async function configure(binary: string, dir: string, url: string, options: GiteaOptions): Promise<void> {
+  const config = join(dir, "custom/conf/app.ini");
+  await Bun.write(config, appIni(dir, url, options));
+  await mkdir(join(dir, "hooks"));
+  for (const [hook, shortcut] of Object.entries(HOOKS)) {
+    const script = `#!/bin/sh\n${shortcut}\nGOGC=off exec "${binary}" hook --config="${config}" ${hook} "$@"\n`;
+    await writeFile(join(dir, "hooks", hook), script, { mode: 0o755 });
+  }
+}
+
 /** An offline forge with nothing that a test would have to wait for. */
-export const appIni = (dir: string, url: string, { rootUrl = url, allowedHosts = "loopback" }: GiteaOptions) => `
+const appIni = (dir: string, url: string, { rootUrl = url, allowedHosts = "loopback" }: GiteaOptions) => `
 RUN_USER = ${userInfo().username}
 RUN_MODE = prod
 WORK_PATH = ${dir}
@@ -44,6 +67,7 @@ ALLOWED_HOST_LIST = ${allowedHosts}
 TYPE = channel
 LENGTH = 10000
 BATCH_LENGTH = 1
+MAX_WORKERS = 4
 
 [indexer]
 ISSUE_INDEXER_TYPE = db
@@ -62,6 +86,7 @@ ENABLED = false
 ENABLED = false
 
 [git.config]
+core.hooksPath = ${dir}/hooks
 core.fsync = none
 receive.autogc = false
 maintenance.auto = false

@@ -1,10 +1,10 @@
 import { openSync } from "node:fs";
 import { userInfo } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Subprocess } from "bun";
 import { type Account, mintToken, PASSWORD } from "./account.ts";
 import { forgeBinary } from "./forge-binary.ts";
-import { appIni, type GiteaOptions } from "./gitea-config.ts";
+import { configure, type GiteaOptions } from "./gitea-config.ts";
 import { adopt, freePort, removeDir, scratchDir } from "./processes.ts";
 
 /** A throwaway Gitea or Forgejo on loopback. */
@@ -47,11 +47,12 @@ export async function startGitea(options: GiteaOptions = {}): Promise<Gitea> {
   const binary = await forgeBinary();
   const dir = scratchDir("forge");
   const url = `http://127.0.0.1:${options.port ?? freePort()}`;
-  await Bun.write(join(dir, "custom/conf/app.ini"), appIni(dir, url, options));
+  await configure(binary, dir, url, options);
 
   const log = join(dir, "forge.log");
   const output = openSync(log, "a");
-  const env = { PATH: process.env.PATH, HOME: dir, USER: userInfo().username };
+  // conda-forge puts a recent git beside the forge, which needs 2.42 for SHA-256 repositories.
+  const env = { PATH: `${dirname(binary)}:${process.env.PATH}`, HOME: dir, USER: userInfo().username };
   const forge = (...args: string[]) =>
     adopt(Bun.spawn([binary, "--work-path", dir, ...args], { cwd: dir, env, stdout: output, stderr: output }));
   const failure = async () => new Error(`${binary} did not start:\n${(await Bun.file(log).text()).slice(-3000)}`);

@@ -1,0 +1,34 @@
+import { test } from "bun:test";
+import pLimit from "p-limit";
+import { within } from "./waiting.ts";
+import { createWorld, type World, type WorldOptions } from "./world.ts";
+
+interface StoryOptions extends WorldOptions {
+  seconds?: number;
+  /** Runs with no other story beside it. */
+  alone?: boolean;
+}
+
+/** Bun's own limit would count the wait for a turn, and would end a story without its log. */
+const NO_TIMEOUT = 3_600_000;
+
+const inTurn = pLimit(Number(process.env.STORIES_AT_ONCE) || 3);
+
+/** A test of the whole bot, in an organisation of its own. It also fails on a post that it did not read. */
+export function story(title: string, play: (world: World) => Promise<unknown>, options: StoryOptions = {}): void {
+  (options.alone ? test.serial : test.concurrent)(title, () => inTurn(() => perform(play, options)), NO_TIMEOUT);
+}
+
+async function perform(play: (world: World) => Promise<unknown>, options: StoryOptions): Promise<void> {
+  const world = await within(600, "setting the story up", createWorld(options));
+  try {
+    await within(options.seconds ?? 90, "the story", play(world));
+    await within(30, "the server's becoming idle after the story", world.check());
+  } catch (error) {
+    const log = world.bot.log.tail();
+    if (log) console.error(`The end of the server's log in ${world.org}:\n${log}`);
+    throw error;
+  } finally {
+    await world.close();
+  }
+}
