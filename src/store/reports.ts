@@ -68,8 +68,11 @@ interface RunTotals extends Spending {
 const LABEL = "repo, repos.name AS repoName, number, title";
 const WITH_LABEL = "JOIN repos ON repos.id = repo LEFT JOIN pulls USING (repo, number)";
 const RUN = "runs.head, role, runs.at, ended_at AS endedAt, outcome, cost, turns";
-const PULL_ENDED = "(SELECT state != 'open' FROM pulls WHERE repo = findings.repo AND number = findings.number)";
-const FATE = `CASE fate WHEN 'resolved' THEN 'ignored' WHEN 'open' THEN iif(${PULL_ENDED}, 'ignored', fate) ELSE fate END`;
+const ITS_PULL = "repo = findings.repo AND number = findings.number";
+/** Nobody can have ignored what a dry run never showed them. */
+const PASSED_OVER = `(SELECT state != 'open' FROM pulls WHERE ${ITS_PULL})
+  AND NOT EXISTS (SELECT 1 FROM rehearsals WHERE ${ITS_PULL} AND json ->> 'head' = findings.head)`;
+const FATE = `CASE fate WHEN 'resolved' THEN 'ignored' WHEN 'open' THEN iif(${PASSED_OVER}, 'ignored', fate) ELSE fate END`;
 const IDLE = "(repo, number) NOT IN (SELECT repo, number FROM runs WHERE ended_at IS NULL)";
 const PULLS = `SELECT ${LABEL}, url, head, state, verdict, at,
     (SELECT text FROM decisions WHERE repo = pulls.repo AND number = pulls.number ORDER BY id DESC LIMIT 1) AS decision

@@ -155,6 +155,13 @@ describe("pages", () => {
     expect(await read("/repo?id=1")).toMatch(/0 still open.*40% 2 fixed.*20% 1 withdrawn.*40% 2 ignored/);
   });
 
+  test("a finding that a dry run never posted does not count as ignored", async () => {
+    find(pull, ["open"]);
+    store.rehearsals.add(pull, { head: "aaaa", body: "nits", comments: [] });
+    notePull(pull, { state: "merged" });
+    expect(await read("/repo?id=1")).toMatch(/1 still open.* 0 ignored/);
+  });
+
   test("a repository lists its memory with the ids to forget it by", async () => {
     store.memory.add(1, "a", {
       path: "cart.ts",

@@ -3,7 +3,7 @@ import { sum } from "./figures.ts";
 
 // Positions are percentages of an SVG that has no viewBox, so a chart fills any width and its text keeps its size.
 
-export interface Series {
+interface Series {
   name: string;
   tone: string;
   values: number[];

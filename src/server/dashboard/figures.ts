@@ -8,7 +8,7 @@ export const VERDICTS = ["looks-good", "nits", "incomplete", "blocking"];
 /** The fates of a posted finding that say something about its worth. */
 export const OUTCOMES = ["fixed", "withdrawn", "ignored"] as const satisfies Fate[];
 
-export interface Day {
+interface Day {
   start: number;
   spending: Spending[];
   reviews: ReviewCount[];
