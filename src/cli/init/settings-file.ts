@@ -19,7 +19,7 @@ const BYTES = "latin1";
 
 /** What leads up to a value, the name, and the value. A quoted value may span lines that look like settings. */
 const ENTRY =
-  /^((?:\xEF\xBB\xBF)?[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:])[ \t]*("(?:\\.|[^"\\])*"|'[^']*'|[^#\r\n]*)(#?)/gm;
+  /^((?:\xEF\xBB\xBF)?[ \t]*(?:export[ \t]+)?)([\w.-]+)[ \t]*[=:][ \t]*("(?:\\.|[^"\\])*"|'[^']*'|[^#\r\n]*)(#?)/gm;
 
 /** Compose expands `$` outside single quotes, and only one of the two readers takes a bare `#` for a comment. */
 function spell(name: string, value: string): string {
@@ -31,12 +31,13 @@ function spell(name: string, value: string): string {
 
 function withValues(text: string, values: Values): string {
   const found = new Set<string>();
-  const edited = text.replace(ENTRY, (entry, lead: string, name: string, old: string, hash: string) => {
+  const edited = text.replace(ENTRY, (entry, lead: string, written: string, old: string, hash: string) => {
+    const name = written.toUpperCase();
     const value = values[name];
     if (value === undefined) return entry;
     found.add(name);
     const gap = old.match(/[ \t]*$/)?.[0] || (hash && " ");
-    return `${lead}${spell(name, value)}${gap}${hash}`;
+    return `${lead}${name}=${spell(name, value)}${gap}${hash}`;
   });
   const newline = text.match(/\r?\n/)?.[0] ?? "\n";
   const added = Object.entries(values)

@@ -69,7 +69,7 @@ export async function gather(place: string | undefined, options: InitOptions, en
   if (asks) {
     url ??= await askText("The forge's address, as the bot reaches it", parseForgeUrl, file.values.FORGE_URL);
     token ??= await askToken(
-      `A site admin's token with ${ADMIN_SCOPES}. It is not stored. Make one at ${url}/user/settings/applications`,
+      `A site admin's or an owner's token. It is not stored.\nMake one at ${url}/user/settings/applications,\nwith ${ADMIN_SCOPES}`,
     );
     place ??= await askText("The organisation, or a repository as owner/name", parsePlace);
   }

@@ -1,0 +1,395 @@
+import { expect, test } from "bun:test";
+import { chmodSync, existsSync, lstatSync, readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { readEnvFile } from "../../src/base/env-file.ts";
+import { SettingsFile } from "../../src/cli/init/settings-file.ts";
+import { BOT_SCOPES, mintToken } from "../harness/account.ts";
+import { spawnCli } from "../harness/cli.ts";
+import { startGitea } from "../harness/gitea.ts";
+import { MODEL_KEY } from "../harness/model.ts";
+import { adopt, scratchDir } from "../harness/processes.ts";
+import { ServerLog } from "../harness/server-log.ts";
+import { Changes } from "../harness/waiting.ts";
+import { createSite, onSite, type Site } from "./setup/site.ts";
+
+const MAIN = join(import.meta.dir, "../../src/main.ts");
+const LABELS = ["needs-human", "no-review", "ready-to-merge", "reviewer-fix"];
+
+const modeOf = (path: string) => statSync(path).mode & 0o777;
+const names = (rows) => rows.map(({ name }) => name).sort();
+
+async function tokensOf({ forge, bot }: Site) {
+  const headers = { authorization: `Basic ${btoa(`root:${forge.admin.token}`)}` };
+  return (await fetch(`${forge.url}/api/v1/users/${bot}/tokens`, { headers })).json();
+}
+
+/** Has the forge deliver a new commit, and tells whether the settings file's secret signed it. */
+async function deliveryIsSigned(site: Site, repo = site.repo): Promise<boolean> {
+  const path = `${crypto.randomUUID()}.txt`;
+  const arrived = Promise.withResolvers<boolean>();
+  await using _ = Bun.serve({
+    hostname: "127.0.0.1",
+    port: site.port,
+    async fetch(request) {
+      const body = await request.text();
+      const signature = new Bun.CryptoHasher("sha256", site.settings().WEBHOOK_SECRET).update(body).digest("hex");
+      if (body.includes(path)) arrived.resolve(request.headers.get("x-gitea-signature") === signature);
+      return new Response();
+    },
+  });
+  await site.owner.api("POST", `repos/${repo}/contents/${path}`, { content: btoa("x") });
+  return await arrived.promise;
+}
+
+onSite("init gives an organisation a bot with the least access, a webhook, labels and a private .env", async (site) => {
+  const { org, repo, forge, proxy } = site;
+  const adminToken = { stdin: `${forge.admin.token}\r\n`, env: { FORGE_ADMIN_TOKEN: undefined } };
+  const first = await site.init([org.toUpperCase(), "--admin-token-file", "-"], adminToken);
+
+  expect(first).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("Put the Claude credential in .env") });
+  expect(site.settings()).toEqual({
+    FORGE_URL: proxy.url,
+    FORGE_TOKEN: expect.stringMatching(/^\w{40}$/),
+    WEBHOOK_SECRET: expect.stringMatching(/^\w{64}$/),
+    REPOS: `${org}/*`,
+  });
+  expect([modeOf(site.path), readdirSync(site.dir)]).toEqual([0o600, [".env"]]);
+  expect(await site.text()).not.toContain(forge.admin.token);
+  for (const secret of [forge.admin.token, site.settings().FORGE_TOKEN, site.settings().WEBHOOK_SECRET]) {
+    expect(first.stdout + first.stderr).not.toContain(secret);
+  }
+
+  expect((await tokensOf(site)).map(({ scopes }) => scopes.sort())).toEqual([BOT_SCOPES.toSorted()]);
+  expect((await site.team()).units_map).toEqual({
+    "repo.code": "read",
+    "repo.pulls": "write",
+    "repo.issues": "read",
+    "repo.actions": "read",
+  });
+  expect((await site.asBot().api("GET", `repos/${repo}`)).permissions).toEqual({
+    admin: false,
+    push: false,
+    pull: true,
+  });
+  expect(names(await site.owner.api("GET", `orgs/${org}/labels`))).toEqual(LABELS);
+  const events = ["push", "pull_request_sync", "pull_request_comment", "pull_request_review_request"];
+  expect(await site.hooks()).toMatchObject([{ active: true, events: expect.arrayContaining(events) }]);
+  expect(await deliveryIsSigned(site)).toBe(true);
+
+  const [text, writes] = [await site.text(), site.writes().length];
+  for (const args of [[], [repo]]) {
+    expect((await site.run(["--env-file", ".env", "init", ...args])).stdout).toStartWith("Nothing to change.");
+  }
+  expect([await site.text(), site.writes().length]).toEqual([text, writes]);
+});
+
+onSite("--dry-run shows the steps that a real run then takes, and changes nothing", async (site) => {
+  const dry = await site.init([site.org, "--dry-run"]);
+  expect([dry.exitCode, site.writes(), readdirSync(site.dir)]).toEqual([0, [], []]);
+  const real = await site.init();
+  expect(dry.stdout.match(/(?<=^- ).*/gm)).toEqual(real.stderr.match(/(?<=^✓ ).*/gm));
+  expect(dry.stdout).toContain(`Create the account ${site.bot}`);
+});
+
+onSite("a repository's bot sees no other, and --rotate replaces the secrets everywhere", async (site) => {
+  const { org, repo, owner } = site;
+  await owner.api("POST", `orgs/${org}/repos`, { name: "api", private: true, auto_init: true });
+  await site.init([repo]);
+  expect((await site.asBot().request("GET", `repos/${org}/api`)).status).toBe(404);
+  expect(names(await owner.api("GET", `repos/${repo}/labels`))).toEqual(LABELS);
+
+  await site.init([`${org}/api`]);
+  const [before, oldBot] = [site.settings(), site.asBot()];
+  expect(before.REPOS).toBe(`${repo},${org}/api`);
+
+  expect((await site.run(["--env-file", ".env", "init", "--rotate"])).exitCode).toBe(0);
+  expect(site.settings().WEBHOOK_SECRET).not.toBe(before.WEBHOOK_SECRET);
+  expect((await oldBot.request("GET", "user")).status).toBe(401);
+  expect(names(await site.asBot().api("GET", "user/repos"))).toEqual(["api", "app"]);
+  for (const name of [repo, `${org}/api`]) {
+    expect(await site.hooks(`repos/${name}`)).toHaveLength(1);
+    expect(await deliveryIsSigned(site, name)).toBe(true);
+  }
+
+  const rotated = await site.text();
+  await site.init([repo], { env: before });
+  expect(await site.text(), "a shell that holds the old secrets does not bring them back").toBe(rotated);
+});
+
+onSite("--remove takes the bot's webhook away and leaves everyone else's", async (site) => {
+  const config = { url: `${site.address}/ci`, content_type: "json" };
+  await site.owner.api("POST", `orgs/${site.org}/hooks`, { type: "gitea", config });
+  await site.init();
+  const remove = (...args: string[]) => site.run(["--env-file", ".env", "init", "--remove", ...args]);
+
+  expect((await remove(site.repo)).stderr).toContain(`Name ${site.org} instead`);
+  expect((await remove()).exitCode).toBe(0);
+  expect(await site.hooks()).toMatchObject([{ config }]);
+  expect((await remove()).stdout).toBe("Nothing to change.\n");
+});
+
+onSite("write access to code is granted on request, with a warning, and stays until it is taken back", async (site) => {
+  const canPush = async () => (await site.asBot().api("GET", `repos/${site.repo}`)).permissions.push;
+  expect((await site.init([site.org, "--allow-push"])).stderr).toContain(`Warning: ${site.bot} can push`);
+  await site.init();
+  expect(await canPush()).toBe(true);
+  expect((await site.init([site.org, "--no-allow-push"])).stderr).not.toContain("Warning");
+  expect(await canPush()).toBe(false);
+});
+
+onSite("in a user's repository the bot only reads, and init says that labels need more", async (site) => {
+  const repo = `olga/${site.org}`;
+  await site.owner.api("POST", "user/repos", { name: site.org, private: true, auto_init: true });
+  const permissions = async () => (await site.asBot().api("GET", `repos/${repo}`)).permissions;
+
+  expect((await site.init([repo])).stderr).toContain("cannot set labels");
+  expect(await permissions()).toMatchObject({ pull: true, push: false });
+  expect((await site.init([repo])).stdout).toStartWith("Nothing to change.");
+  await site.init([repo, "--allow-push"]);
+  expect(await permissions()).toMatchObject({ push: true });
+});
+
+onSite("an owner who is no site admin sets up an existing bot from its token", async (site) => {
+  const scopes = ["write:organization", "write:repository", "write:issue", "read:user"];
+  const owner = await mintToken(site.forge.url, "olga", scopes);
+  const weak = await site.forge.user(site.bot, ["read:user", "read:repository"]);
+  const bot = await mintToken(site.forge.url, site.bot, BOT_SCOPES);
+  const init = (FORGE_TOKEN?: string, ...args: string[]) =>
+    site.init([site.org, ...args], { env: { FORGE_ADMIN_TOKEN: owner.token, FORGE_TOKEN } });
+
+  expect((await init()).stderr).toContain("only a site admin can make one");
+  expect((await init(weak.token)).stderr).toContain("FORGE_TOKEN lacks write:repository, write:issue");
+  expect((await init(owner.token)).stderr).toContain("an account of its own");
+  expect(site.writes()).toEqual([]);
+
+  expect((await init(bot.token)).exitCode).toBe(0);
+  expect(names(await site.asBot().api("GET", "user/repos"))).toEqual(["app"]);
+  const before = site.settings();
+  expect((await init(undefined, "--rotate")).stderr).toContain("Only a site admin can replace the bot's token");
+  expect(site.settings()).toEqual({ ...before, WEBHOOK_SECRET: expect.not.stringMatching(before.WEBHOOK_SECRET) });
+});
+
+onSite("a step that fails loses no secret, and the next run finishes the job", async (site) => {
+  site.proxy.fail(/POST .*\/tokens$/);
+  expect((await site.init()).stderr).toContain("Not done:\n- Make a token");
+  site.proxy.dropAnswer(/POST .*\/hooks$/);
+  expect((await site.init()).exitCode).toBe(2);
+  const saved = site.settings();
+
+  expect((await site.init()).exitCode).toBe(0);
+  expect(site.settings()).toEqual(saved);
+  expect([(await tokensOf(site)).length, (await site.hooks()).length]).toEqual([1, 1]);
+
+  site.proxy.fail(/POST .*\/hooks$/);
+  expect((await site.init([site.org, "--rotate"])).exitCode).toBe(2);
+  await site.init();
+  expect(await site.hooks()).toHaveLength(1);
+  expect(await deliveryIsSigned(site)).toBe(true);
+});
+
+onSite("a token that cannot be saved is taken back, and the old one goes on working", async (site) => {
+  await site.init();
+  const minting = site.proxy.hold(/POST .*\/tokens$/);
+  const rotation = site.init([site.org, "--rotate", "--output", site.path], { cwd: scratchDir("cwd") });
+  await minting.reached;
+  renameSync(site.dir, `${site.dir}-away`);
+  minting.release();
+  const { stderr } = await rotation.finally(() => renameSync(`${site.dir}-away`, site.dir));
+
+  expect(stderr).toContain(".env cannot be written");
+  expect(await tokensOf(site)).toHaveLength(1);
+  expect((await site.asBot().request("GET", "user")).status).toBe(200);
+});
+
+onSite("an existing .env keeps its other lines, its comments, its line endings and its symlink", async (site) => {
+  const lines = (url: string, secret: string) =>
+    `\uFEFFexport FORGE_URL=${url} # ours\r\n\r\n# FORGE_TOKEN=old\r\nNOTE="a\r\nREPOS=b"\r\nWEBHOOK_SECRET=${secret}\r\nDEPTH=quick`;
+  const real = join(site.dir, "real.env");
+  await Bun.write(real, lines("", "pa$word"));
+  symlinkSync(real, site.path);
+  await site.init();
+
+  const added = `\r\nREPOS=${site.org}/*\r\nFORGE_TOKEN=${site.settings().FORGE_TOKEN}\r\n`;
+  expect(Buffer.from(await Bun.file(real).bytes()).toString()).toBe(lines(site.proxy.url, "'pa$word'") + added);
+  expect(lstatSync(site.path).isSymbolicLink()).toBe(true);
+  chmodSync(real, 0o644);
+  await site.init();
+  expect(modeOf(real)).toBe(0o600);
+});
+
+test("whatever value is saved reads back the same, beside the lines that were there", async () => {
+  const path = join(scratchDir("env"), ".env");
+  const others = [
+    "",
+    "# A=1",
+    "A=",
+    "A = 'x' # y",
+    "export A=1",
+    "a: 1",
+    "A= # y",
+    "B=2",
+    'B="x\nA=y"',
+    "AA=3",
+    "  # it's",
+  ];
+  const property = fc.asyncProperty(
+    fc.array(fc.constantFrom(...others)),
+    fc.constantFrom("\n", "\r\n"),
+    fc.stringMatching(/^[ -&(-[\]-~é]+$/),
+    async (lines, newline, A) => {
+      await Bun.write(path, lines.join(newline));
+      const file = new SettingsFile(path);
+      file.save({ A });
+      expect(readEnvFile(path)).toEqual({ ...file.values, A });
+      expect(file.changedBy({ A })).toEqual([]);
+    },
+  );
+  await fc.assert(property, { seed: 5, numRuns: 150 });
+});
+
+onSite(
+  "init reaches a forge under a sub-path with a private authority, and can leave the webhook out",
+  async (site) => {
+    const args = ["init", site.org, "--forge-url", `${site.proxy.url}/`, "--bot", site.bot];
+    expect((await site.run([...args, "--no-webhook"])).stderr).toContain("set CA_FILE");
+    const env = { CA_FILE: site.proxy.caFile };
+    await site.run([...args, "--no-webhook"], { env });
+    expect(site.settings()).toEqual({
+      ...env,
+      FORGE_URL: site.proxy.url,
+      FORGE_TOKEN: expect.any(String),
+      REPOS: `${site.org}/*`,
+    });
+    expect(await site.hooks()).toEqual([]);
+    expect((await site.run(args, { env })).stdout).toStartWith("Nothing to change.");
+  },
+  { tls: true, subPath: "/git" },
+);
+
+onSite("a Forgejo, which has no status event and mints tokens only for a password, is set up once", async (site) => {
+  const { proxy, forge } = site;
+  const always = { times: Infinity };
+  const asAdmin = `Basic ${btoa(`${site.bot}:${forge.admin.token}`)}`;
+  proxy.intercept(/forgejo\/v1\/version/, () => Response.json({ version: "12.0.0+gitea-1.22.0" }), always);
+  proxy.fail(({ headers }) => headers.authorization === asAdmin, { status: 401, ...always });
+  const asForgejo = (text: string) =>
+    text.replace('"status"', '"push"').replace('"pull_request_review"', '"pull_request_review_approved"');
+  proxy.intercept(
+    /GET .*\/hooks$/,
+    async (_, forward) => new Response(asForgejo(await (await forward()).text())),
+    always,
+  );
+
+  expect((await site.init()).exitCode).toBe(0);
+  expect((await site.init()).stdout).toStartWith("Nothing to change.");
+});
+
+onSite("bad input is refused with its remedy before anything changes", async (site) => {
+  const { org, forge, proxy } = site;
+  const [stranger] = await Promise.all([forge.user("eve"), forge.user("reviewer", BOT_SCOPES)]);
+  const { id } = await site.owner.api("POST", `orgs/${org}/teams`, { name: "taken-bot", units: ["repo.code"] });
+  await site.owner.api("PUT", `teams/${id}/members/olga`);
+  await Bun.write(join(site.dir, "other.env"), `FORGE_URL=${forge.url}/other\nFORGE_TOKEN=theirs\n`);
+  const plain = ["init", org, "--forge-url", proxy.url];
+
+  const refusals = {
+    "needs an organisation or owner/name and the forge's address": site.run(["init"]),
+    "needs the forge's address": site.run(["init", org, "--output", "other.env"]),
+    "or --no-webhook to only sweep": site.run(plain),
+    "already has an account named reviewer": site.run([...plain, "--no-webhook"]),
+    "must be an address such as": site.init([org, "--forge-url", "git.example.com"]),
+    "does not accept the admin's or owner's token": site.init([org], { env: { FORGE_ADMIN_TOKEN: "wrong" } }),
+    [`eve sees no organisation ${org}`]: site.init([org], { env: { FORGE_ADMIN_TOKEN: stranger.token } }),
+    "neither an organisation nor owner/name": site.init(["../admin"]),
+    "sees no repository": site.init([`${org}/nothing`]),
+    "give olga/<name>": site.init(["olga"]),
+    "root is a site admin": site.init([org, "--bot", "root"]),
+    "has other members": site.init([org, "--bot", "taken"]),
+    "holds a token for another forge": site.init([org, "--output", "other.env"]),
+    "no/such/.env cannot be written": site.init([org, "--output", "no/such/.env"]),
+  };
+  for (const [words, run] of Object.entries(refusals)) {
+    expect(await run).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(words) });
+  }
+  expect([site.writes(), existsSync(site.path)]).toEqual([[], false]);
+});
+
+onSite("in a terminal, init asks for everything, hides the tokens, and waits for a yes", async (site) => {
+  const changes = new Changes();
+  let screen = "";
+  const child = adopt(
+    Bun.spawn([process.execPath, "--no-env-file", MAIN, "init", "--bot", site.bot], {
+      cwd: site.dir,
+      env: { HOME: site.dir, TERM: "xterm-256color" },
+      terminal: {
+        cols: 200,
+        data(_, bytes) {
+          screen += Buffer.from(bytes);
+          changes.announce();
+        },
+      },
+    }),
+  );
+  const answer = async (question: string, keys: string) => {
+    await changes.until(() => screen.includes(question));
+    child.terminal.write(`${keys}\r`);
+  };
+  await answer("The forge's address", site.proxy.url);
+  await answer("A site admin's or an owner's token", site.forge.admin.token);
+  await answer("The organisation", "not ok");
+  await answer("neither an organisation", `${"\x7f".repeat(6)}${site.org}`);
+  await answer("the forge reaches the bot", site.address);
+  await answer("How does the bot reach Claude?", "");
+  await answer("ANTHROPIC_API_KEY", MODEL_KEY);
+  await changes.until(() => screen.includes("Go ahead?"));
+  expect([site.writes(), existsSync(site.path)]).toEqual([[], false]);
+  await answer("Go ahead?", "");
+
+  expect(await child.exited).toBe(0);
+  child.terminal.close();
+  expect(site.settings()).toMatchObject({ ANTHROPIC_API_KEY: MODEL_KEY, REPOS: `${site.org}/*` });
+  expect(await site.hooks()).toHaveLength(1);
+  for (const secret of [site.forge.admin.token, MODEL_KEY]) expect(screen).not.toContain(secret);
+});
+
+test("an empty forge gets to its first review with init and one start command", async () => {
+  const forge = await startGitea();
+  await using site = await createSite({ forge });
+  const { org, repo, owner, model } = site;
+  const ours = { ...model.env, HOST: "127.0.0.1", PORT: site.port, QUIET_SECONDS: 0 };
+  await Bun.write(
+    site.path,
+    Object.entries(ours).map((pair) => `${pair.join("=")}\n`),
+  );
+  await site.run(["init", org, "--forge-url", forge.url, "--webhook-url", site.address]);
+
+  const server = spawnCli(["--env-file-if-exists", ".env", "serve"], { cwd: site.dir });
+  const log = new ServerLog();
+  const ended = Promise.all([log.follow(server.stdout), log.follow(server.stderr)]);
+  const until = (look) =>
+    Promise.race([log.changes.until(look), ended.then(() => Promise.reject(new Error(log.text)))]);
+  try {
+    await until(() => log.matching("Listening").length > 0);
+    const doctor = await site.run(["--env-file", ".env", "doctor"]);
+    expect(doctor.stdout).toContain("reached the server");
+    expect(doctor.stdout).toEndWith("0 failures, 0 warnings, 0 skipped\n");
+
+    const quote = "export const half = (n) => n * 2;";
+    model.finds({ path: "half.js", line: 1, quote, title: "Doubles instead of halving" });
+    await owner.api("POST", `repos/${repo}/contents/half.js`, { content: btoa(`${quote}\n`), new_branch: "half" });
+    await owner.api("POST", `repos/${repo}/pulls`, { title: "Add half", head: "half", base: "main" });
+    const review = await until(async () =>
+      (await owner.api("GET", `repos/${repo}/pulls/1/reviews`)).find(({ state }) => state === "COMMENT"),
+    );
+    expect(review).toMatchObject({
+      user: { login: "reviewer" },
+      comments_count: 1,
+      body: expect.stringMatching(/blocking/i),
+    });
+  } finally {
+    server.kill();
+    await server.exited;
+    await forge.stop();
+  }
+}, 120_000);
