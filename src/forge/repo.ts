@@ -4,8 +4,12 @@ import { tolerate } from "../base/fault.ts";
 import type { Api } from "./api.ts";
 import { Issue, Label, Login, Pull, Reaction, Repo, Status } from "./schemas.ts";
 
+const TreeEntry = z.object({ path: z.string(), mode: z.string(), type: z.string() });
+type TreeEntry = z.infer<typeof TreeEntry>;
 const Tree = z.object({
-  tree: z.array(z.object({ path: z.string(), mode: z.string(), type: z.string(), sha: z.string() })).nullish(),
+  tree: z.array(TreeEntry).nullish(),
+  /** The forge lists 1,000 entries at a time. */
+  truncated: z.boolean().optional(),
 });
 const Branch = z.object({ commit: z.object({ id: z.string() }) });
 
@@ -53,19 +57,25 @@ export class RepoApi {
 
   /** A file at the root of a commit, in any letter case, and through symlinks. */
   async rootFile(commit: string, name: string): Promise<string | undefined> {
-    const files = (await this.api.get(`${this.path}/git/trees/${commit}`, Tree)).tree?.filter((e) => e.type === "blob");
+    const files = await this.#rootFiles(commit);
     const raw = (path: string) => this.api.text(`${this.path}/raw/${urlPath(path)}?ref=${commit}`);
     let path = name;
     for (let hop = 0; hop < MAX_SYMLINK_HOPS && !/^(\.\.)?\//.test(path); hop++) {
       if (path.includes("/")) return raw(path).catch(tolerate("not-found"));
       const entry =
-        files?.find((e) => e.path === path) ?? files?.find((e) => e.path.toLowerCase() === path.toLowerCase());
+        files.find((e) => e.path === path) ?? files.find((e) => e.path.toLowerCase() === path.toLowerCase());
       if (!entry) return undefined;
       const text = await raw(entry.path);
       if (entry.mode !== SYMLINK) return text;
       path = posix.normalize(text);
     }
     return undefined;
+  }
+
+  async #rootFiles(commit: string, page = 1): Promise<TreeEntry[]> {
+    const { tree, truncated } = await this.api.get(`${this.path}/git/trees/${commit}`, Tree, { page });
+    const rest = truncated && tree?.length ? await this.#rootFiles(commit, page + 1) : [];
+    return [...(tree ?? []).filter(({ type }) => type === "blob"), ...rest];
   }
 
   issue(number: number): Promise<Issue | undefined> {
