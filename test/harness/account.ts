@@ -5,6 +5,8 @@ export const BOT = "reviewer";
 export const BOT_SCOPES = ["write:repository", "write:issue", "read:user"];
 export const PASSWORD = "throwaway-password-1";
 
+const PAGE_SIZE = 50;
+
 /** A login on the forge, with its API token and a browser's session. */
 export class Account {
   #cookies = new Map<string, string>();
@@ -31,6 +33,16 @@ export class Account {
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} as ${this.name}: ${response.status} ${text}`);
     return text ? JSON.parse(text) : undefined;
+  }
+
+  /** Every page of a list. Not for comments, whose routes ignore the page. */
+  async list(path: string): Promise<Json[]> {
+    const all: Json[] = [];
+    for (let page = 1; ; page++) {
+      const items: Json[] = (await this.api("GET", `${path}?limit=${PAGE_SIZE}&page=${page}`)) ?? [];
+      all.push(...items);
+      if (items.length !== PAGE_SIZE) return all;
+    }
   }
 
   /** Submits a form of the web UI, for what no token can do. */

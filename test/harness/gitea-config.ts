@@ -8,6 +8,8 @@ export interface GiteaOptions {
   /** `ALLOWED_HOST_LIST`. The forge's own default is `external`, which refuses loopback. */
   allowedHosts?: string;
   port?: number;
+  /** Looks for a git that can host SHA-256 repositories, which takes 2.42. */
+  sha256?: boolean;
 }
 
 /**

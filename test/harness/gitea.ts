@@ -51,8 +51,9 @@ export async function startGitea(options: GiteaOptions = {}): Promise<Gitea> {
 
   const log = join(dir, "forge.log");
   const output = openSync(log, "a");
-  // conda-forge puts a recent git beside the forge, which needs 2.42 for SHA-256 repositories.
-  const env = { PATH: `${dirname(binary)}:${process.env.PATH}`, HOME: dir, USER: userInfo().username };
+  // conda-forge puts a recent git beside the forge. It is slower to start, and a push starts it over a hundred times.
+  const PATH = options.sha256 ? `${dirname(binary)}:${process.env.PATH}` : process.env.PATH;
+  const env = { PATH, GOGC: "400", HOME: dir, USER: userInfo().username };
   const forge = (...args: string[]) =>
     adopt(Bun.spawn([binary, "--work-path", dir, ...args], { cwd: dir, env, stdout: output, stderr: output }));
   const failure = async () => new Error(`${binary} did not start:\n${(await Bun.file(log).text()).slice(-3000)}`);
@@ -69,10 +70,9 @@ export async function startGitea(options: GiteaOptions = {}): Promise<Gitea> {
   return new Gitea(url, await mintToken(url, "root", ["all"]), dir, web);
 }
 
-let shared: Promise<Gitea> | undefined;
+const shared = new Map<boolean, Promise<Gitea>>();
 
-/** One forge for the whole process, started at the first call and removed at exit. */
-export function sharedGitea(): Promise<Gitea> {
-  shared ??= startGitea();
-  return shared;
+/** One forge for the whole process, started at the first call and removed at exit. SHA-256 has one of its own. */
+export function sharedGitea({ sha256 = false } = {}): Promise<Gitea> {
+  return shared.getOrInsertComputed(sha256, () => startGitea({ sha256 }));
 }

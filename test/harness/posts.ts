@@ -73,10 +73,9 @@ export async function toReviewPost(pull: Pull, row: Json): Promise<ReviewPost> {
   return Object.assign(post, { reviewId: row.id, state: row.state, head: row.commit_id, verdict, comments });
 }
 
-/** These lists come whole when no page is asked for. */
 export async function readPosts(pull: Pull): Promise<Posts> {
   const [reviewRows, commentRows]: Json[][] = await Promise.all([
-    pull.api("GET", "reviews"),
+    pull.repo.list(`pulls/${pull.number}/reviews`),
     pull.issueApi("GET", "comments"),
   ]);
   const submitted = reviewRows.filter(({ state }) => state !== "PENDING" && state !== "REQUEST_REVIEW");

@@ -93,7 +93,7 @@ export class Pull {
 
   /** Every status that was set on the commit, oldest first. */
   async statuses(sha = this.head) {
-    const all: Json[] = (await this.repo.api("GET", `commits/${sha}/statuses`)) ?? [];
+    const all = await this.repo.list(`commits/${sha}/statuses`);
     return all
       .sort((a, b) => a.id - b.id)
       .map(({ context, status, description, target_url }) => ({
@@ -105,7 +105,7 @@ export class Pull {
   }
 
   async pendingReviews(): Promise<Json[]> {
-    return (await this.api("GET", "reviews")).filter(
+    return (await this.repo.list(`pulls/${this.number}/reviews`)).filter(
       ({ state, user }: Json) => state === "PENDING" && user.login === BOT,
     );
   }

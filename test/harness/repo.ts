@@ -40,7 +40,7 @@ export class Repo {
     const wanted = { name, private: options.private, default_branch: "main", object_format_name: format };
     const created = await stage.owner.api("POST", `orgs/${stage.org}/repos`, wanted).catch((error) => {
       throw sha256
-        ? new Error("SHA-256 repositories need git 2.42 or later beside the forge", { cause: error })
+        ? new Error("A SHA-256 repository needs a world with `sha256`, and git 2.42 or later", { cause: error })
         : error;
     });
     const repo = new Repo(stage, created.id, created.full_name);
@@ -64,6 +64,10 @@ export class Repo {
   /** A call below the repository's path, as a site administrator. */
   api(method: string, path: string, json?: unknown): Promise<Json> {
     return this.stage.admin.api(method, path ? `${this.path}/${path}` : this.path, json);
+  }
+
+  list(path: string): Promise<Json[]> {
+    return this.stage.admin.list(`${this.path}/${path}`);
   }
 
   async clone(account = this.stage.owner, branch = "main"): Promise<Clone> {

@@ -19,7 +19,7 @@ export interface WorldOptions extends RepoOptions, ProxyOptions {
   settings?: Settings | ((names: { org: string; repo: string }) => Settings);
   /** `false` leaves it to the test to start the server, or not to. */
   start?: boolean;
-  /** With `false` the server has no WEBHOOK_SECRET, and sweeps the organisation often. */
+  /** With `false` the server has no WEBHOOK_SECRET and sweeps the organisation often: wait with `bot.swept()`. */
   webhook?: "org" | "repo" | false;
   botCanPush?: boolean;
   forge?: Gitea;
@@ -33,7 +33,7 @@ let orgs = 0;
 /** An organisation on the forge, with its people, a repository, and a server that has a model and a proxy to itself. */
 export async function createWorld(options: WorldOptions = {}) {
   const { org = `org${++orgs}`, webhook = "org", settings, start = true } = options;
-  const forge = options.forge ?? (await sharedGitea());
+  const forge = options.forge ?? (await sharedGitea(options));
   const accounts = await accountsOf(forge);
   await createOrg(forge, org, options);
 

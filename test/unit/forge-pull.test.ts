@@ -1,0 +1,198 @@
+import { afterAll, beforeEach, expect, setDefaultTimeout, test } from "bun:test";
+import { Forge } from "../../src/forge/forge.ts";
+import { groupThreads } from "../../src/forge/threads.ts";
+import { createWorld } from "../harness/world.ts";
+
+setDefaultTimeout(60_000);
+
+const world = await createWorld({ start: false, files: { "sum.js": "one\ntwo\nthree\n" } });
+const { ada, bob, asBot, owner, repo, proxy, bot, org } = world;
+const pr = await ada.open({ files: { "sum.js": "one\n2\nthree\n", "naïve.txt": "new\n" }, title: "Sum", draft: true });
+const connect = ({ number }, connection = {}) =>
+  new Forge({ url: proxy.url, token: bot.account.token, ...connection }).pull({ repo, number });
+const pull = connect(pr);
+
+const on = (line, body, side = "new") => ({ path: "sum.js", side, line, body });
+const label = (name) => ({ name, color: "#ee0701", description: "For a test" });
+const kindOf = (work) => work.then(() => "no fault").catch(({ kind }) => kind);
+
+async function startThread(comment) {
+  await pull.postReview({ head: pr.head, body: "A review", comments: [comment] });
+  const [thread] = (await pr.posts("reviewer")).reviews.at(-1).comments;
+  const root = { id: thread.id, reviewId: thread.reviewId, anchor: comment };
+  return { thread, root };
+}
+
+beforeEach(() => {
+  proxy.imitates = undefined;
+  proxy.calls.length = 0;
+});
+afterAll(world.close);
+
+test("a pull request is read as it is now", async () => {
+  expect(await pull.read()).toMatchObject({
+    repo: { id: repo.id, name: repo.name, audience: "world", defaultBranch: "main" },
+    title: "WIP: Sum",
+    author: "ada",
+    open: true,
+    draft: true,
+    head: pr.head,
+    base: "main",
+    baseTip: await repo.tip(),
+    fromFork: false,
+  });
+});
+
+test("a review lands on its head, with each comment on its side and line, and reads back the same", async () => {
+  const comments = [on(2, "New"), on(2, "Old", "old"), { ...on(1, "Accent"), path: "naïve.txt" }];
+
+  await pull.postReview({ head: pr.head, body: "The summary", comments });
+
+  const review = await pr.nextReview();
+  expect(review).toMatchObject({ state: "COMMENT", head: pr.head, body: "The summary", comments });
+  const { reviews, inline } = await pull.discussion();
+  expect(reviews).toMatchObject([{ id: review.id, author: "reviewer", body: "The summary" }]);
+  expect(inline.map(({ anchor, body }) => ({ ...anchor, body }))).toEqual(comments);
+});
+
+test("a review that fails half-way leaves nothing pending, and the next one holds only its own comments", async () => {
+  const broken = { head: "f".repeat(40), body: "Broken", comments: [on(2, "Saved", "old"), on(2, "Fails")] };
+
+  expect(await kindOf(pull.postReview(broken))).toBe("forge-down");
+
+  expect(await pr.pendingReviews()).toEqual([]);
+  await pull.postReview({ head: pr.head, body: "Next", comments: [on(2, "Mine")] });
+  expect((await pr.nextReview()).comments).toMatchObject([{ body: "Mine" }]);
+});
+
+test("a pending review that a crash left is reported apart from the rest, and can be deleted twice", async () => {
+  const comments = [{ path: "sum.js", new_position: 2, body: "Left behind" }];
+  await bot.account.api("POST", `${repo.path}/pulls/${pr.number}/reviews`, {
+    event: "PENDING",
+    body: "Left",
+    comments,
+  });
+
+  const { pending, reviews, inline } = await pull.discussion();
+
+  expect(pending).toHaveLength(1);
+  expect([...reviews, ...inline].filter(({ body }) => body.startsWith("Left"))).toEqual([]);
+  await pull.deleteReview(pending[0]);
+  await pull.deleteReview(pending[0]);
+  expect(await pr.pendingReviews()).toEqual([]);
+});
+
+test.each([
+  ["gitea-1.27", "new"],
+  ["forgejo", "new"],
+  ["forgejo", "old"],
+])("on %s a reply goes into its thread on the %s side", async (forge, side) => {
+  proxy.imitates = forge;
+  const { root } = await startThread(on(2, "A finding", side));
+
+  expect(await pull.replyInThread(root, "An answer")).toBeTrue();
+
+  expect(await pr.nextReply()).toMatchObject({ reviewId: root.reviewId, side, line: 2, body: "An answer" });
+});
+
+test("a forge without routes for threads says so with 405, which is no failure", async () => {
+  proxy.imitates = "gitea-1.25";
+  const { root } = await startThread(on(2, "A finding"));
+
+  expect([await pull.replyInThread(root, "An answer"), await pull.resolve(root)]).toEqual([false, false]);
+  expect(proxy.callsTo(({ status }) => status === 405)).toHaveLength(3);
+});
+
+test("a forge that is down is not taken for one without routes for threads", async () => {
+  proxy.fail(/replies$/, { status: 503 });
+
+  expect(await kindOf(pull.replyInThread({ id: 1 }, "An answer"))).toBe("forge-down");
+});
+
+test("a thread is resolved where the forge has the route", async () => {
+  proxy.imitates = "gitea-1.26";
+  const { root, thread } = await startThread(on(2, "A finding"));
+
+  expect(await pull.resolve(root)).toBeTrue();
+
+  expect((await pr.reread(thread)).resolver).toBe("reviewer");
+});
+
+test("a reply from the web UI joins its own thread, also when a later one is on the same line", async () => {
+  const older = await startThread(on(3, "Older"));
+  await startThread(on(3, "Newer"));
+  await ada.reply(older.thread, "To the older");
+  await bob.review(pr, { comments: [on(3, "Batched in a review")] });
+
+  const inline = (await pull.discussion()).inline.filter(({ anchor }) => anchor.line === 3);
+  const threads = groupThreads(inline, ({ id, author }) => (author === "reviewer" ? id : undefined));
+
+  expect(threads.map(({ comments }) => comments.map(({ body }) => body))).toEqual([
+    ["Older", "To the older"],
+    ["Newer", "Batched in a review"],
+  ]);
+});
+
+test("a comment is posted, edited and reacted to, and a forbidden emoji stops nothing", async () => {
+  await pull.comment("First words");
+  const comment = await pr.nextComment();
+  expect(await pull.repo.reactions(comment.id)).toEqual([]);
+
+  await pull.edit(comment, "Second words");
+  for (const emoji of ["eyes", "eyes", "not-allowed"]) await pull.react(emoji, comment);
+  await pull.react("+1");
+
+  expect((await pr.reread(comment)).body).toBe("Second words");
+  expect(await pull.repo.reactions(comment.id)).toEqual([{ user: "reviewer", content: "eyes" }]);
+  expect(await pr.reactions()).toEqual(["+1"]);
+});
+
+test("a label that the forge would ignore is created once, and the organisation's is used as it is", async () => {
+  await owner.account.api("POST", `orgs/${org}/labels`, label("shared"));
+
+  for (const name of ["unknown", "unknown", "shared"]) await pull.addLabel(label(name));
+
+  expect(await pr.labels()).toEqual(["shared", "unknown"]);
+  expect(await pull.repo.labels()).toMatchObject([{ name: "unknown" }]);
+  for (const added of (await pull.read()).labels) await pull.removeLabel(added);
+  expect(await pr.labels()).toEqual([]);
+});
+
+test("the timeline says who labelled and who asked, and a withdrawn request can be made again", async () => {
+  await bob.label(pr, "No-Review");
+  await ada.unlabel(pr, "No-Review");
+  await bob.requestReview(pr);
+  await pull.withdrawReviewRequest("reviewer");
+
+  expect((await pull.discussion()).events.slice(-4)).toMatchObject([
+    { type: "label", author: "bob", label: "no-review", removed: false },
+    { type: "label", author: "ada", label: "no-review", removed: true },
+    { type: "review_request", author: "bob", assignee: "reviewer", removed: false },
+    { type: "review_request", author: "reviewer", assignee: "reviewer", removed: true },
+  ]);
+  expect(await bob.requestReview(pr)).toBeTrue();
+});
+
+test("a dry run writes nothing", async () => {
+  const dry = connect(pr, { readOnly: true });
+
+  await dry.postReview({ head: pr.head, body: "Dry", comments: [] });
+  await Promise.all([dry.comment("Dry"), dry.react("eyes"), dry.addLabel(label("dry")), dry.read()]);
+
+  expect(proxy.calls.map(({ method }) => method)).toEqual(["GET"]);
+});
+
+test("nothing is missed past 50 reviews, past a page of only inline comments, or beside a hidden draft", async () => {
+  const long = await ada.open({ files: { "sum.js": "1\ntwo\nthree\n" } });
+  const post = (review) => long.api("POST", "reviews", { event: "COMMENT", commit_id: long.head, ...review });
+  const many = (length) => Array.from({ length }, () => ({ path: "sum.js", old_position: 1, body: "Inline" }));
+  await post({ body: "Crowded", comments: many(101) });
+  for (let index = 0; index < 51; index++) await post({ body: `Review ${index}` });
+  await post({ event: "PENDING", body: "Hidden", comments: many(1) });
+  await asBot.comment(long, "The last word");
+
+  const { reviews, inline, comments, pending } = await connect(long).discussion();
+
+  expect([reviews.length, inline.length, pending.length]).toEqual([52, 101, 0]);
+  expect(comments).toMatchObject([{ body: "The last word" }]);
+});
