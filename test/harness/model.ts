@@ -13,7 +13,7 @@ type Step = Turn | object | undefined;
  * What the model does in one run. A list is played turn by turn, and the usual answer follows its end.
  * A function is asked at every turn.
  */
-export type Script = Step | Step[] | ((run: ModelRun) => Step | Step[] | Promise<Step | Step[]>);
+type Script = Step | Step[] | ((run: ModelRun) => Step | Step[] | Promise<Step | Step[]>);
 
 export interface ScriptedFinding {
   path: string;
@@ -28,7 +28,7 @@ export interface ScriptedFinding {
 export const MODEL_KEY = "sk-ant-made-up-key-for-tests";
 
 /** A scripted Messages API on loopback, for the real `claude` binary. */
-export class ScriptedModel {
+class ScriptedModel {
   readonly runs: ModelRun[] = [];
   /** The most requests that were waiting for an answer at one time. */
   peak = 0;
