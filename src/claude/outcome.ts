@@ -39,6 +39,7 @@ function classify(result: Result): [FaultKind, string] {
     return ["model-credential", "The Claude credential is not accepted; check it, and the account's credit"];
   }
   if (status === 404) return ["model-unknown", "The model is not known to the API; check MODEL and ANTHROPIC_BASE_URL"];
+  if (reason?.startsWith("aborted")) return ["model-hung", "The claude process was interrupted"];
   if (error === "max_output_tokens") return ["model-failed", "The model's answer was too long"];
   if (reason === "api_error" && (!status || status === 408 || status === 429 || status >= 500)) {
     return ["model-busy", "The model's API is overloaded or out of reach"];
