@@ -46,6 +46,9 @@ export async function changedFiles(git: Git, from: string, to: string): Promise<
   return files;
 }
 
+/** Git compares every path that it is given with every file, and a command line has a length limit. */
+const FILES_PER_CALL = 200;
+
 interface DiffOptions {
   /** Shows a file line by line although it holds a NUL byte. */
   asText?: boolean;
@@ -58,9 +61,20 @@ export async function diffFiles(
   files: ChangedFile[],
   { asText, limit }: DiffOptions,
 ): Promise<FileDiff[]> {
-  if (files.length === 0) return [];
-  const paths = new Set(files.flatMap((file) => [file.oldPath, file.path]));
-  const patch = await git.text([...DIFF, ...(asText ? ["--text"] : []), from, to, "--", ...paths], { limit });
+  const diffs: FileDiff[] = [];
+  let { bytes } = limit;
+  for (let start = 0; start < files.length; start += FILES_PER_CALL) {
+    const batch = files.slice(start, start + FILES_PER_CALL);
+    const paths = new Set(batch.flatMap((file) => [file.oldPath, file.path]));
+    const args = [...DIFF, ...(asText ? ["--text"] : []), from, to, "--", ...paths];
+    const patch = await git.text(args, { limit: { ...limit, bytes } });
+    bytes -= Buffer.byteLength(patch);
+    diffs.push(...withHunks(batch, patch));
+  }
+  return diffs;
+}
+
+function withHunks(files: ChangedFile[], patch: string): FileDiff[] {
   // A file that becomes a symlink appears twice.
   const patches = Map.groupBy(parsePatch(patch), pathOf);
   return files.map((file) => {
@@ -68,7 +82,7 @@ export async function diffFiles(
     return {
       ...file,
       hunks: own?.flatMap(({ hunks }) => hunks.map(numberLines)) ?? [],
-      // A path that is not UTF-8 cannot be named to git again. Its file is unreadable, not unchanged.
+      // A name that is not UTF-8, or ends in a space, does not survive the trip. Its file is unreadable, not unchanged.
       binary: own?.some(({ isBinary }) => isBinary) ?? true,
     };
   });

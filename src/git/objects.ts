@@ -16,8 +16,8 @@ export async function lookUp(git: Git, names: string[]): Promise<({ id: string; 
 /** The text of each named blob, such as `<commit>:<path>`. Symlinks are followed as long as they stay in the tree. */
 export async function readBlobs(git: Git, names: string[]): Promise<(string | undefined)[]> {
   if (names.length === 0) return [];
-  // One name a line: a path with a line break in it reads as missing.
-  const lines = names.map((name) => `${/[\r\n]/.test(name) ? "0:" : name}\n`);
+  // One name a line, and git dies on a relative path. A name that it cannot take reads as missing.
+  const lines = names.map((name) => `${/[\0\r\n]|^[^:]*:\.\.?\//.test(name) ? "0:" : name}\n`);
   const output = await git.catFile(["--batch", "--follow-symlinks"], lines.join(""));
   let offset = 0;
   return names.map(() => {

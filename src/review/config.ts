@@ -67,8 +67,9 @@ export function parseConfig(file: string | undefined): RepoConfig {
   const at = (offset = 0) => `line ${lineCounter.linePos(offset).line}`;
   const document = parseDocument(frontMatter, { lineCounter, prettyErrors: false, logLevel: "error" });
   // YAML reads `*.lock` as an alias, `!vendor/` as a tag, and refuses `@ada`.
-  const unquoted = /^(?!\s*#)(?:[^\n"'#]*?[-:[,][ \t]+|[^\n"'#]*?\[)([*!@][^\s,\]]*)/dm.exec(frontMatter);
-  if (unquoted) return withDefaults([`${at(unquoted.indices?.[1]?.[0])}: put quotes around "${unquoted[1]}"`]);
+  const bare = frontMatter.replace(/"[^"\n]*"|'[^'\n]*'|#.*/g, (skipped) => "_".repeat(skipped.length));
+  const unquoted = /(?<=(?:^[ \t]*-|:)[ \t]+|\[(?:.*,)?[ \t]*)[*!@][^\s,\]]*/m.exec(bare);
+  if (unquoted) return withDefaults([`${at(unquoted.index)}: put quotes around "${unquoted[0]}"`]);
   const [syntaxError] = [...document.errors, ...document.warnings];
   if (syntaxError) return withDefaults([`${at(syntaxError.pos[0])}: ${syntaxError.message}`]);
   if (document.contents === null) return withDefaults();

@@ -58,8 +58,8 @@ export async function compileDossier(change: Change, brief: Brief, options: Revi
 /** One finder for each group of files and each lens. */
 export function planFinders(dossier: Dossier): Finder[] {
   const groups = groupFiles(dossier.change.scope.files);
-  const groupOf = (finding: Located) =>
-    groups.find((files) => files.some(({ path }) => path === finding.path)) ?? groups[0];
+  const groupByPath = new Map(groups.flatMap((files) => files.map(({ path }) => [path, files])));
+  const groupOf = ({ path }: Located) => groupByPath.get(path) ?? groups[0];
   // A blocker whose thread its author resolved still counts, so it arrives here as open.
   const open = dossier.earlier.filter(({ status }) => status === "open");
 

@@ -32,13 +32,16 @@ export async function readableDiffs(git: Git, range: [string, string], files: Ch
 
   const blobs = await lookUp(
     git,
-    files.map(({ newBlob }) => newBlob),
+    files.flatMap(({ oldBlob, newBlob }) => [oldBlob, newBlob]),
   );
-  const small = files.filter((file, index) => {
-    const fits = (blobs[index]?.size ?? 0) <= FILE_LIMITS.bytes;
-    if (!fits) setAside(file, `larger than ${megabytes(FILE_LIMITS.bytes)}`);
-    return fits;
-  });
+  const { small = [], large = [] } = Object.groupBy(files, (_, index) =>
+    blobs.slice(2 * index, 2 * index + 2).some((blob) => blob && blob.size > FILE_LIMITS.bytes) ? "large" : "small",
+  );
+  const gone: FileDiff[] = [];
+  for (const file of large) {
+    if (file.status === "deleted") gone.push({ ...file, hunks: [], binary: false });
+    else setAside(file, `larger than ${megabytes(FILE_LIMITS.bytes)}`);
+  }
 
   const diffs = await diffFiles(git, range, small, { limit });
   const disguised: FileDiff[] = [];
@@ -48,9 +51,10 @@ export async function readableDiffs(git: Git, range: [string, string], files: Ch
     else setAside(file, "binary");
   }
   const unmasked = await diffFiles(git, range, disguised, { limit, asText: true });
-  for (const file of unmasked.filter(({ binary }) => binary)) setAside(file, "its name is not UTF-8");
+  for (const file of unmasked.filter(({ binary }) => binary))
+    setAside(file, "its name is not UTF-8, or ends in a space");
 
-  const readable = [...diffs, ...unmasked].flatMap((file) => {
+  const readable = [...diffs, ...unmasked, ...gone].flatMap((file) => {
     if (file.binary && file.status !== "deleted") return [];
     if (diffBytes(file) <= FILE_LIMITS.diffBytes) return [file];
     // That a large file is gone is all there is to know about it.

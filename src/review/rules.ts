@@ -32,19 +32,21 @@ export interface Guidance {
   documents: TextFile[];
 }
 
-const governs = (rule: string, path: string) => !rule.includes("/") || path.startsWith(`${posix.dirname(rule)}/`);
-
-export const rulesFor = (rules: TextFile[], paths: string[]) =>
-  rules.filter((rule) => !rule.path.includes("/") || paths.some((path) => governs(rule.path, path)));
+/** A rules file governs the files in its folder and below. */
+export function rulesFor<Rule extends { path: string }>(rules: Rule[], paths: string[]): Rule[] {
+  const folders = new Set(["."]);
+  for (const path of paths) {
+    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+  }
+  return rules.filter(({ path }) => folders.has(posix.dirname(path)));
+}
 
 /** Reads from the base's tip, so that a change cannot rewrite what it is held to. */
 export async function readGuidance(git: Git, baseTip: string, changed: string[]): Promise<Guidance> {
   const tree = await listFiles(git, baseTip);
-  const rulePaths = tree
+  const allRules = tree.filter(({ path }) => RULE_FILE.test(path) || NESTED_RULE_FILE.test(path));
+  const rulePaths = rulesFor(allRules, changed)
     .map(({ path }) => path)
-    .filter(
-      (rule) => RULE_FILE.test(rule) || (NESTED_RULE_FILE.test(rule) && changed.some((path) => governs(rule, path))),
-    )
     .sort((a, b) => a.split("/").length - b.split("/").length);
   const documentPaths = DOCUMENTS.flatMap((pattern) =>
     tree.flatMap(({ path, size }) => (size <= MAX_DOCUMENT_BYTES && pattern.test(path) ? path : [])),
@@ -63,7 +65,6 @@ export async function readGuidance(git: Git, baseTip: string, changed: string[])
     text: truncate(splitFrontMatter(text).prose, MAX_RULE_LENGTH),
   }));
   // One file is often a symlink to its neighbour.
-  const isFirst = (rule: TextFile) =>
-    rule === rules.find(({ path, text }) => text === rule.text && posix.dirname(path) === posix.dirname(rule.path));
-  return { rules: rules.filter((rule) => rule.text && isFirst(rule)), documents };
+  const copies = Map.groupBy(rules, ({ path, text }) => `${posix.dirname(path)}\0${text}`);
+  return { rules: [...copies.values()].flatMap(([first]) => (first?.text ? first : [])), documents };
 }
