@@ -31,6 +31,8 @@ export function exitCodeOf(reports: Report[]): number {
   return reports.some(({ verdict }) => verdict === "incomplete") ? 3 : 0;
 }
 
+const escaped = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 /** JSON leaves the control characters from DEL on as they are, and a terminal obeys some of them. */
 export const toJson = (reviews: Report[]) =>
-  JSON.stringify({ reviews }, null, 2).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
+  JSON.stringify({ reviews }, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escaped);
