@@ -1,7 +1,7 @@
 import type { Severity } from "../../src/review/answers.ts";
 import type { NewFinding } from "../../src/review/findings.ts";
 
-export const NEAR = 3;
+const NEAR = 3;
 
 export const MATCHING_RULE =
   `A finding matches an expected one when it is in the same file, within ${NEAR} lines of its quote or of one of its ` +
