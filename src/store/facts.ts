@@ -1,7 +1,7 @@
 import type { Database } from "./database.ts";
 
-/** Times on the forge's clock: the server's first start, and how far each owner has been swept. */
-type Name = "first-start" | `swept:${string}`;
+/** `created` is the first start on this machine's clock. The others are on the forge's. */
+type Name = "created" | "first-start" | `swept:${string}`;
 
 export class Facts {
   constructor(private readonly db: Database) {}

@@ -18,6 +18,11 @@ export const MIGRATIONS = [
     PRIMARY KEY (repo, number, task, job)
   ) STRICT;
 
+  CREATE TABLE receipts (
+    repo INTEGER NOT NULL, number INTEGER NOT NULL, deed TEXT NOT NULL, at INTEGER NOT NULL,
+    PRIMARY KEY (repo, number, deed)
+  ) STRICT;
+
   CREATE TABLE pulls (
     repo INTEGER NOT NULL, number INTEGER NOT NULL,
     title TEXT NOT NULL, url TEXT NOT NULL, head TEXT NOT NULL, state TEXT NOT NULL, verdict TEXT, at INTEGER NOT NULL,

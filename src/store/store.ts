@@ -6,6 +6,7 @@ import { Facts } from "./facts.ts";
 import { History } from "./history.ts";
 import { Memory } from "./memory.ts";
 import { PendingStatuses } from "./pending-statuses.ts";
+import { Receipts } from "./receipts.ts";
 import { Rehearsals } from "./rehearsals.ts";
 import { Repos } from "./repos.ts";
 import { Runs } from "./runs.ts";
@@ -22,6 +23,7 @@ export function openStore(path: string) {
     history: new History(db),
     memory: new Memory(db),
     pendingStatuses: new PendingStatuses(db),
+    receipts: new Receipts(db),
     rehearsals: new Rehearsals(db),
     repos: new Repos(db),
     runs: new Runs(db),

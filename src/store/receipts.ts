@@ -1,0 +1,23 @@
+import type { PullRef } from "../base/refs.ts";
+import { type Database, pullOf, THIS_PULL } from "./database.ts";
+
+/** A comment answered, a post made, a fix pushed, or a fix pushed for a CI failure. */
+export type Deed = `answered:${number}` | `posted:${string}` | `pushed:${string}` | `pushed-for-ci:${string}`;
+
+/** What the bot itself did. Unlike the markers in its comments, nobody on the forge can edit or delete these. */
+export class Receipts {
+  constructor(private readonly db: Database) {}
+
+  add(ref: PullRef, deed: Deed): void {
+    this.db.run("INSERT OR IGNORE INTO receipts VALUES (@repo, @number, @deed, @at)", {
+      ...pullOf(ref),
+      deed,
+      at: Date.now(),
+    });
+  }
+
+  of(ref: PullRef): Set<Deed> {
+    const rows = this.db.all<{ deed: Deed }>(`SELECT deed FROM receipts WHERE ${THIS_PULL}`, pullOf(ref));
+    return new Set(rows.map(({ deed }) => deed));
+  }
+}
