@@ -1,0 +1,4 @@
+import type { Command } from "commander";
+import type { Environment } from "../base/settings.ts";
+
+export function addWait(_program: Command, _env: Environment): void {}
