@@ -25,6 +25,7 @@ export const Repo = z
   .transform((repo) => ({
     id: repo.id,
     name: repo.full_name,
+    private: repo.private,
     /** Who can read it: its members, anyone signed in, or the world. */
     audience: audienceOf(repo.private, repo.owner.visibility),
     archived: repo.archived,

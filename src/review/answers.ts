@@ -52,3 +52,9 @@ export const ReplyAnswer = z.object({
   outcome: z.enum(["none", "fixed", "withdrawn", "stands"]),
 });
 export type ReplyAnswer = z.infer<typeof ReplyAnswer>;
+
+export const FixAnswer = z.object({
+  message: z.string().describe("The commit message"),
+  decisions: z.array(z.object({ id: listed, action: z.enum(["fixed", "declined"]), reply: z.string() })),
+});
+export type FixAnswer = z.infer<typeof FixAnswer>;

@@ -21,7 +21,17 @@ export interface FindingRecord {
   why?: string;
 }
 
-const DATED_TABLES = ["answers", "receipts", "pulls", "decisions", "runs", "grants", "reviews", "findings", "rehearsals"];
+const DATED_TABLES = [
+  "answers",
+  "receipts",
+  "pulls",
+  "decisions",
+  "runs",
+  "grants",
+  "reviews",
+  "findings",
+  "rehearsals",
+];
 
 /** What was decided and found on each pull request, for people to look up. */
 export class History {

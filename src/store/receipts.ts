@@ -1,8 +1,8 @@
 import type { PullRef } from "../base/refs.ts";
 import { type Database, pullOf, THIS_PULL } from "./database.ts";
 
-/** A comment answered, a post made, a fix pushed, or a fix pushed for a CI failure. */
-export type Deed = `answered:${number}` | `posted:${string}` | `pushed:${string}` | `pushed-for-ci:${string}`;
+/** A command accepted, a comment answered, a post made, a fix begun, or a commit made for a CI failure. */
+export type Deed = `${"accepted" | "answered" | "posted" | "fixing" | "made-for-ci"}:${string}`;
 
 /** What the bot itself did. Unlike the markers in its comments, nobody on the forge can edit or delete these. */
 export class Receipts {

@@ -36,6 +36,12 @@ export class Runs {
     return this.db.get<{ cost: number }>("SELECT total(cost) AS cost FROM runs WHERE at >= @time", { time })?.cost ?? 0;
   }
 
+  totalFor(ref: PullRef): number {
+    return (
+      this.db.get<{ cost: number }>(`SELECT total(cost) AS cost FROM runs WHERE ${THIS_PULL}`, pullOf(ref))?.cost ?? 0
+    );
+  }
+
   /** What a pull request has cost since it was last granted a budget. */
   spentOn(ref: PullRef): number {
     const granted = `coalesce((SELECT at FROM grants WHERE ${THIS_PULL}), 0)`;

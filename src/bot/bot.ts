@@ -1,0 +1,83 @@
+import { join, resolve } from "node:path";
+import { Health } from "../base/health.ts";
+import type { Log } from "../base/log.ts";
+import type { ForgeSettings } from "../base/settings.ts";
+import { SECOND } from "../base/time.ts";
+import { Claude } from "../claude/run.ts";
+import { Forge } from "../forge/forge.ts";
+import type { PullApi } from "../forge/pull.ts";
+import { Mirrors } from "../git/mirrors.ts";
+import type { RepoConfig } from "../review/config.ts";
+import type { Store } from "../store/store.ts";
+import { Models } from "./models.ts";
+import type { FixRequest } from "./state/fix-requests.ts";
+import type { ReviewRequest } from "./state/inbox.ts";
+import type { Situation } from "./state/situation.ts";
+import type { Voice } from "./voice.ts";
+
+/** The forge's `Date` header has whole seconds, so a smaller difference says nothing about its clock. */
+const CLOCK_NOISE = 2 * SECOND;
+
+interface Parts {
+  settings: ForgeSettings;
+  store: Store;
+  log: Log;
+  /** Where mirrors and scratch files go. */
+  dir: string;
+  /** A one-shot run: it has no memory, waits for nothing, and takes up questions of any age. */
+  oneShot: boolean;
+  /** Ends every transfer, at shutdown. */
+  signal: AbortSignal;
+}
+
+/** The parts that every pull request's work shares. */
+export function createBot({ settings, store, log, dir, oneShot, signal }: Parts) {
+  const { FORGE_URL: url, FORGE_TOKEN: token, CA_FILE, proxyEnv } = settings;
+  const forge = new Forge({ url, token, ca: CA_FILE?.text, readOnly: settings.DRY_RUN });
+  const health = new Health(log);
+  const scratch = join(resolve(dir), "scratch");
+  const transport = { token, caFile: CA_FILE?.path, proxyEnv, timeout: settings.TIMEOUT_SECONDS * SECOND, signal };
+  const created = store.facts.establish("created", Date.now());
+  let identity: { login: string; since: number } | undefined;
+
+  return {
+    settings,
+    store,
+    log,
+    oneShot,
+    forge,
+    health,
+    scratch,
+    mirrors: new Mirrors(join(resolve(dir), "mirrors"), transport),
+    models: new Models(settings, new Claude(settings, scratch), store.runs, health),
+    /** Each repository's front matter, and the commit that it was read from. */
+    configs: new Map<number, { commit: string; config: RepoConfig }>(),
+    knownLogin: () => identity?.login,
+
+    /** Asked of the forge when first needed, so that the server starts and takes deliveries while the forge is down. */
+    async identify() {
+      if (identity) return identity;
+      const login = await forge.whoAmI();
+      const skew = forge.api.now() - Date.now();
+      const firstStart = created + (Math.abs(skew) < CLOCK_NOISE ? 0 : skew);
+      identity = {
+        login,
+        since: oneShot ? 0 : store.facts.establish("first-start", firstStart - (firstStart % SECOND)),
+      };
+      return identity;
+    },
+  };
+}
+
+export type Bot = ReturnType<typeof createBot>;
+
+/** One look at one pull request. Every write to it happens in a pass, and its passes happen one at a time. */
+export interface Pass {
+  bot: Bot;
+  now: Situation;
+  api: PullApi;
+  voice: Voice;
+  log: Log;
+  /** The work that members ask for and have not had yet. */
+  asked: { reviews: ReviewRequest[]; fixes: FixRequest[] };
+}

@@ -1,0 +1,50 @@
+import type { TimelineEvent } from "../forge/schemas.ts";
+import type { Order } from "./commands.ts";
+import { LABELS } from "./labels.ts";
+import type { ReviewRequest } from "./state/inbox.ts";
+import { currentFailure, currentVerdict, isMember, labelOn, type Situation } from "./state/situation.ts";
+
+export const MOST_AUTOMATIC_REVIEWS = 20;
+
+export interface Decision {
+  action: "review" | "none" | "announce-cap";
+  /** For the history, where it answers "why was this not reviewed?". */
+  text: string;
+}
+
+const review = (why: string): Decision => ({ action: "review", text: `reviewing: ${why}` });
+const skip = (why: string): Decision => ({ action: "none", text: `skipped: ${why}` });
+
+/** Says whether a review is owed, and why. `lastSwitch` is the latest `pause` or `resume`. */
+export function decide(now: Situation, requests: ReviewRequest[], lastSwitch: Order | undefined): Decision {
+  const { pull, ledger, settings, config } = now;
+  if (!pull.open) return { action: "none", text: pull.merged ? "merged" : "closed" };
+  if (!now.members) return skip("the forge does not say who is a member");
+  if (requests[0]) return review(`asked by ${requests[0].author}`);
+
+  const verdict = currentVerdict(now);
+  const failure = currentFailure(now);
+  if (failure && failure.id > (verdict?.id ?? 0)) return { action: "none", text: `failed: ${failure.marker.cause}` };
+  if (verdict) return { action: "none", text: `posted: ${verdict.marker.verdict}` };
+
+  if (pull.draft) return skip("draft");
+  if (labelOn(now, LABELS.noReview)) return skip(`labelled ${LABELS.noReview.name}`);
+  if (lastSwitch?.command.syntax === "pause") return skip(`paused by ${lastSwitch.post.author}`);
+  if ([...settings.SKIP_AUTHORS, ...config["skip-authors"]].includes(pull.author)) return skip("a skipped author");
+  if (!isMember(now, pull.author)) return skip("the author is not a member");
+
+  const changes = [pull, lastSwitch?.post, ...now.discussion.events.filter(makesReviewable)];
+  if (!changes.some((change) => change && change.createdAt >= now.since))
+    return skip("unchanged since the first start");
+  if (ledger.rounds.filter(({ marker }) => marker.requests.length === 0).length >= MOST_AUTOMATIC_REVIEWS) {
+    return { ...skip(`${MOST_AUTOMATIC_REVIEWS} automatic reviews are done`), action: "announce-cap" };
+  }
+  return review(ledger.verdicts.length === 0 ? "first review" : "changed since the last review");
+}
+
+function makesReviewable({ type, label, removed, oldTitle, newTitle }: TimelineEvent): boolean {
+  if (type === "label") return removed && label === LABELS.noReview.name;
+  // A server can have prefixes of its own for drafts.
+  if (type === "change_title") return /^(wip:|\[wip\])/i.test(oldTitle) || oldTitle.endsWith(` ${newTitle}`);
+  return ["pull_push", "reopen", "change_target_branch"].includes(type);
+}

@@ -1,0 +1,106 @@
+import { type PullRef, pullName } from "../base/refs.ts";
+import { isServed } from "../base/repo-patterns.ts";
+import type { Pull } from "../forge/schemas.ts";
+import type { Bot, Pass } from "./bot.ts";
+import { lastSwitch } from "./commands.ts";
+import { decide } from "./decide.ts";
+import { learnFromMerge } from "./learn.ts";
+import { obey } from "./obey.ts";
+import { beginPass, findPull, ifPermitted } from "./read.ts";
+import { recordDecision, recordSituation } from "./record.ts";
+import { type CiWatch, watchCi } from "./signals/ci-watch.ts";
+import { escalate } from "./signals/needs-human.ts";
+import { announceCap, announceWait, clearNotices } from "./signals/notices.ts";
+import { passesReview, setReady } from "./signals/ready.ts";
+import { setStatus } from "./signals/status.ts";
+import { fixAwaitsCi } from "./state/fix-requests.ts";
+import { messagesTo } from "./state/inbox.ts";
+import { currentVerdict } from "./state/situation.ts";
+import type { Task, Tasks, Wait } from "./tasks.ts";
+import { nextFix } from "./work/fix.ts";
+import { markFixed } from "./work/fixed.ts";
+import { openQuestions, replyTasks } from "./work/reply.ts";
+import { reviewTask } from "./work/review.ts";
+import { postChangedVerdict } from "./work/verdicts.ts";
+import { refsOf } from "./work/workspace.ts";
+
+/** Whatever was posted is read back before anything else is made of it. */
+const READ_AGAIN: Wait = { reason: "reading what was posted", at: 0, active: true };
+
+/** Reads a pull request as it is now, does what is owed, and says what is still waited for. */
+export async function attend(bot: Bot, tasks: Tasks, ref: PullRef, delivery?: string): Promise<Wait[]> {
+  const log = bot.log.child({ pull: pullName(ref), delivery });
+  const pull = await findPull(bot, ref);
+  const access = `access to ${ref.repo.name}`;
+  if (pull) bot.health.clear(access);
+  else if (delivery)
+    bot.health.report(
+      access,
+      "A delivery came for a pull request that the bot cannot see. Add the repository to the bot's team",
+    );
+
+  const whyNot = whyNotServed(bot, pull);
+  if (!pull || whyNot) {
+    tasks.keepOnly(ref, []);
+    recordDecision(bot, pull ?? ref, `skipped: ${whyNot}`, log);
+    return [];
+  }
+  tasks.cancelStale(pull);
+  const pass = await beginPass(bot, pull, log);
+  recordSituation(pass);
+  for (const leftover of pass.now.discussion.pending) {
+    if (leftover.author === pass.now.bot) await pass.api.deleteReview(leftover);
+  }
+  const waits = await act(pass, tasks);
+  return pass.voice.spoke ? [READ_AGAIN] : waits;
+}
+
+function whyNotServed({ settings }: Bot, pull: Pull | undefined): string | undefined {
+  if (!pull) return "deleted, or closed to the bot";
+  if (!isServed(settings.REPOS, pull.repo.name)) return "not in REPOS";
+  if (pull.repo.archived) return "the repository is archived";
+  return pull.head && pull.baseTip ? undefined : "its head or its base is gone";
+}
+
+async function act(pass: Pass, tasks: Tasks): Promise<Wait[]> {
+  const { bot, now, api, voice } = pass;
+  const { pull } = now;
+  const messages = messagesTo(now);
+  await obey(pass, messages);
+  const decision = decide(now, pass.asked.reviews, lastSwitch(messages));
+  recordDecision(bot, pull, decision.text, pass.log);
+
+  const review = decision.action === "review" ? reviewTask(pass) : undefined;
+  const awaitsCi = pull.open && (passesReview(now) || fixAwaitsCi(now));
+  const statuses = awaitsCi || now.config.status ? await api.repo.statuses(pull.head) : [];
+  const ci: CiWatch = awaitsCi ? watchCi(now, statuses) : {};
+  const questions = await openQuestions(pass, messages);
+  const replies = await replyTasks(pass, questions, review !== undefined);
+  const fix = await nextFix(pass, { ci: ci.outcome, reviewOwed: review !== undefined });
+
+  const owed = [...replies, fix.task, review].filter((task) => task !== undefined);
+  tasks.keepOnly(pull, owed);
+  const progress = new Map<Task | undefined, Wait | undefined>();
+  for (const task of owed) progress.set(task, await tasks.advance(pass, task));
+  const waits = [...progress.values()].filter((wait) => wait !== undefined);
+  if (voice.spoke) return waits;
+
+  await ifPermitted(bot, `threads in ${pull.repo.name}`, () => markFixed(pass, questions));
+  if (pull.open && (!review || currentVerdict(now))) await postChangedVerdict(pass);
+  if (voice.spoke) return waits;
+
+  const obstacle = waits.find((wait) => wait.obstacle)?.obstacle;
+  if (obstacle) await announceWait(pass, obstacle);
+  if (decision.action === "announce-cap") await announceCap(pass);
+  await clearNotices(pass, waits.length > 0);
+  await setStatus(pass, statuses, progress.get(review));
+  if (pull.open) {
+    const needsHuman = await escalate(pass, { fixesAreOver: fix.exhausted });
+    const ciAllows = ci.outcome === "green" || ci.outcome === "none";
+    await setReady(pass, passesReview(now) && ciAllows && !needsHuman && !fix.task);
+  } else {
+    if (pull.merged && !bot.oneShot) await learnFromMerge(pass);
+    if (waits.length === 0) await bot.mirrors.dropRefs(pull.repo.id, refsOf(pull));
+  }
+  return ci.wait ? [...waits, ci.wait] : waits;
+}

@@ -1,0 +1,92 @@
+import { Fault } from "../base/fault.ts";
+import type { Health } from "../base/health.ts";
+import type { PullRef } from "../base/refs.ts";
+import type { Settings } from "../base/settings.ts";
+import { dollars } from "../base/text.ts";
+import { backoff, DAY, SECOND, startOfUtcDay } from "../base/time.ts";
+import type { ModelTask } from "../claude/invocation.ts";
+import type { Claude, Run } from "../claude/run.ts";
+import type { ModelJob } from "../review/model.ts";
+import type { Runs } from "../store/runs.ts";
+import { Slots } from "./slots.ts";
+
+type Role = ModelJob<unknown>["role"];
+
+/** Someone waits for a reply, and a verifier finishes what is already paid for. */
+const PRIORITY: Record<Role, number> = { reply: 0, verify: 1, fix: 2, find: 2 };
+
+/** A broken link is probed this many times less often than a passing fault is retried. */
+const PROBE_FACTOR = 12;
+
+interface Booking {
+  pull: PullRef & { head: string };
+  role: Role;
+  signal: AbortSignal;
+}
+
+export type RunModel = <Answer>(task: ModelTask<Answer>) => Promise<Run<Answer>>;
+
+/** The way to the model: a slot, the budgets, a record of each run, and one closed gate for all when a link is broken. */
+export class Models {
+  readonly #slots: Slots;
+  #gate: Fault | undefined;
+  #closings = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly claude: Pick<Claude, "run">,
+    private readonly runs: Runs,
+    private readonly health: Health,
+  ) {
+    this.#slots = new Slots(settings.CONCURRENCY);
+  }
+
+  /** Why no run may start for this pull request now. */
+  obstacle(ref: PullRef): Fault | undefined {
+    const { DAILY_BUDGET_USD: daily, PR_BUDGET_USD: perPull } = this.settings;
+    const today = startOfUtcDay(Date.now());
+    if (perPull > 0 && this.runs.spentOn(ref) >= perPull) {
+      return new Fault("pull-budget", `This pull request has used its budget of ${dollars(perPull)}`);
+    }
+    if (daily > 0 && this.runs.spentSince(today) >= daily) {
+      return new Fault("daily-budget", `Today's budget of ${dollars(daily)} is spent`, { until: today + DAY });
+    }
+    return Date.now() < (this.#gate?.until ?? 0) ? this.#gate : undefined;
+  }
+
+  async book<T>(booking: Booking, use: (run: RunModel) => Promise<T>): Promise<T> {
+    const { pull, role, signal } = booking;
+    this.#checkWayIsFree(pull);
+    return this.#slots.hold({ priority: PRIORITY[role], repo: pull.repo.id }, signal, async () => {
+      this.#checkWayIsFree(pull);
+      return use((task) => this.#run(booking, task));
+    });
+  }
+
+  #checkWayIsFree(ref: PullRef): void {
+    const obstacle = this.obstacle(ref);
+    if (obstacle) throw obstacle;
+  }
+
+  async #run<Answer>({ pull, role, signal }: Booking, task: ModelTask<Answer>): Promise<Run<Answer>> {
+    const id = this.runs.start(pull, pull.head, role);
+    try {
+      const run = await this.claude.run(task, { signal, onUsage: (usage) => this.runs.meter(id, usage) });
+      this.runs.end(id, run.partial ? "partial" : "answered");
+      this.#closings = 0;
+      this.health.clear("model");
+      return run;
+    } catch (error) {
+      const fault = Fault.from(error);
+      this.runs.end(id, signal.aborted ? "cancelled" : fault.kind);
+      throw fault.handling === "wait" ? this.#closeGate(fault) : error;
+    }
+  }
+
+  #closeGate({ kind, message, until = 0 }: Fault): Fault {
+    const probeAt = Date.now() + backoff(++this.#closings, PROBE_FACTOR * this.settings.RETRY_SECONDS * SECOND);
+    this.#gate = new Fault(kind, message, { until: until > Date.now() ? until : probeAt });
+    this.health.report("model", message, { halting: kind !== "usage-limit" });
+    return this.#gate;
+  }
+}

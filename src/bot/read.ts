@@ -1,0 +1,71 @@
+import { Fault, tolerate } from "../base/fault.ts";
+import { type PullRef, pullName } from "../base/refs.ts";
+import type { Pull } from "../forge/schemas.ts";
+import { parseConfig, type RepoConfig } from "../review/config.ts";
+import type { Bot, Pass } from "./bot.ts";
+import { RehearsedPull } from "./rehearsal.ts";
+import { readLedger } from "./state/ledger.ts";
+import { isPerson, type Situation } from "./state/situation.ts";
+import { Voice } from "./voice.ts";
+
+/** Follows a rename or a move. Nothing, when the pull request is deleted or closed to the bot. */
+export async function findPull({ forge, store }: Bot, ref: PullRef): Promise<Pull | undefined> {
+  const read = (where: PullRef) => forge.pull(where).read().catch(tolerate("not-found"));
+  let pull = await read(ref);
+  // Another repository can have taken the old name.
+  if (pull?.repo.id !== ref.repo.id) {
+    const repo = await forge.repoById(ref.repo.id);
+    if (!repo) store.repos.stopSweeping(ref.repo);
+    pull = repo && (await read({ ...ref, repo }));
+  }
+  if (pull) store.repos.note(pull.repo);
+  return pull;
+}
+
+export async function beginPass(bot: Bot, pull: Pull, log = bot.log.child({ pull: pullName(pull) })): Promise<Pass> {
+  const { settings, forge, store } = bot;
+  const { login, since } = await bot.identify();
+  const api = settings.DRY_RUN
+    ? new RehearsedPull(forge.repo(pull.repo.name), pull, store.rehearsals, login)
+    : forge.pull(pull);
+  const [discussion, members, config] = await Promise.all([
+    api.discussion(),
+    ifPermitted(bot, `members in ${pull.repo.name}`, () => api.repo.members()),
+    readConfig(bot, pull),
+  ]);
+  const people = { bot: login, members, settings };
+  const ledger = readLedger(discussion, {
+    bot: login,
+    mayDismiss: (resolver) => resolver !== pull.author && isPerson(people, resolver),
+    conceded: store.history.settled(pull),
+  });
+  const receipts = store.receipts.of(pull);
+  const now: Situation = { ...people, since, time: forge.api.now(), pull, discussion, config, ledger, receipts };
+  const voice = new Voice(api, now, store.receipts, settings.redact);
+  return { bot, now, api, log, voice, asked: { reviews: [], fixes: [] } };
+}
+
+/** For what a review can do without: a refusal is shown on the status page, and the work goes on. */
+export async function ifPermitted<T>({ health }: Bot, link: string, action: () => Promise<T>): Promise<T | undefined> {
+  try {
+    const result = await action();
+    health.clear(link);
+    return result;
+  } catch (error) {
+    if (Fault.from(error).handling !== "stop") throw error;
+    health.report(link, `${Fault.from(error).message}. The bot lacks the access for this; see docs/setup.md`);
+    return undefined;
+  }
+}
+
+/** From the default branch, because an author can choose the base. */
+async function readConfig({ forge, configs }: Bot, { repo, base, baseTip, open }: Pull): Promise<RepoConfig> {
+  const api = forge.repo(repo.name);
+  const commit = open && base === repo.defaultBranch ? baseTip : await api.branchTip(repo.defaultBranch);
+  if (!commit) return parseConfig(undefined);
+  const known = configs.get(repo.id);
+  if (known?.commit === commit) return known.config;
+  const config = parseConfig(await api.rootFile(commit, "REVIEW.md"));
+  configs.set(repo.id, { commit, config });
+  return config;
+}

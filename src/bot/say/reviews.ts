@@ -1,0 +1,171 @@
+import { bullets, dollars, paragraphs, plural, shortSha } from "../../base/text.ts";
+import { duration } from "../../base/time.ts";
+import type { NoReplay } from "../../git/history.ts";
+import { type Finding, isBlocker, type NewFinding } from "../../review/findings.ts";
+import type { ReviewResult } from "../../review/review.ts";
+import type { Tracked } from "../state/ledger.ts";
+import type { VerdictMarker } from "../state/markers.ts";
+import { code, folded, link, phrase, prose } from "./markdown.ts";
+
+type Verdict = VerdictMarker["verdict"];
+
+const MAX_LISTED = 40;
+
+const ICONS: Record<Verdict, string> = {
+  blocking: "🛑",
+  incomplete: "⚠️",
+  nits: "💬",
+  "looks-good": "✅",
+  skipped: "⏭️",
+};
+
+export type WhyWhole = NoReplay | "retargeted" | "partial";
+
+const WHY_WHOLE: Record<WhyWhole, string> = {
+  gone: "the commit that was last reviewed is gone",
+  "base-rewritten": "the base branch was rewritten",
+  conflict: "the reviewed work conflicts with the new base",
+  retargeted: "it now targets another branch",
+  partial: "the last review did not get through all of it",
+};
+
+export const NOT_READ = {
+  notAllowed: "the operator's `RELATED_REPOS` does not allow it",
+  closed: "it does not exist, or is closed to the bot, the author or some readers of this review",
+  tooLarge: "it is too large to check out",
+  tooMany: "the list is too long",
+};
+
+function tally(open: Finding[]): string {
+  const blockers = open.filter(isBlocker).length;
+  const nits = open.length - blockers;
+  return [blockers && plural(blockers, "blocker"), nits && plural(nits, "nit")].filter(Boolean).join(" and ");
+}
+
+const headline = (verdict: Verdict, rest: string) => `${ICONS[verdict]} **${verdict}** · ${rest}`;
+
+const capped = (items: string[]) =>
+  bullets(items.length > MAX_LISTED ? [...items.slice(0, MAX_LISTED), `and ${items.length - MAX_LISTED} more`] : items);
+
+const list = (heading: string, items: string[]) => items.length > 0 && `**${heading}**\n\n${capped(items)}`;
+
+const named = (finding: Tracked) => `${phrase(finding.title)} (${link(code(finding.path), finding.thread?.root.url)})`;
+
+const configWarning = (mistakes: string[]) =>
+  mistakes.length > 0 &&
+  `> [!WARNING]\n> The front matter of \`REVIEW.md\` on the default branch has a mistake, so the defaults were used.\n${capped(mistakes.map((mistake) => phrase(mistake))).replace(/^/gm, "> ")}`;
+
+export function findingComment(finding: NewFinding): string {
+  return paragraphs(
+    `${isBlocker(finding) ? "🛑 **Blocking**" : "💬 **Nit**"} · ${phrase(finding.title)}`,
+    prose(finding.body),
+    finding.check && folded("How this was checked", prose(finding.check)),
+    finding.unverified && "<sub>Unverified: the second check did not finish.</sub>",
+  );
+}
+
+export interface ReviewReport {
+  verdict: Verdict;
+  result: ReviewResult;
+  stillOpen: Tracked[];
+  fixed: (Tracked & { note: string })[];
+  head: string;
+  /** The head that was reviewed before, when only what came after it was reviewed now. */
+  since?: string;
+  whyWhole?: WhyWhole;
+  mistakes: string[];
+  refusedRepos: { name: string; why: string }[];
+  model: string;
+  took: number;
+  bot: string;
+}
+
+/** The footer comes apart, so that it survives when the body has to be cut. */
+export function reviewSummary(report: ReviewReport): { text: string; footer: string } {
+  const { verdict, result, stillOpen, fixed, head, since, whyWhole } = report;
+  const open = tally([...result.findings, ...stillOpen]);
+  const gap = verdict === "incomplete" && "part of the change went unread";
+  const range = since && since !== head ? `the changes from ${shortSha(since)} to ${shortSha(head)}` : shortSha(head);
+  const text = paragraphs(
+    headline(verdict, [gap, open && `${open} open`].filter(Boolean).join("; ") || "nothing to change"),
+    prose(result.summary),
+    whyWhole && `This review covers the whole pull request again, because ${WHY_WHOLE[whyWhole]}.`,
+    result.partial &&
+      "This review is partial: the model reached its limit of turns or time, and handed in what it had.",
+    configWarning(report.mistakes),
+    list(
+      "Not read",
+      result.unread.map(({ path, why }) => `${code(path)}: ${why}`),
+    ),
+    ...result.findings
+      .filter(({ inline }) => !inline)
+      .map((finding) =>
+        paragraphs(`**Outside the diff**, at ${code(`${finding.path}:${finding.line}`)}`, findingComment(finding)),
+      ),
+    list(
+      "Fixed",
+      fixed.map((finding) => [named(finding), phrase(finding.note)].filter(Boolean).join(": ")),
+    ),
+    list(
+      "Still open",
+      stillOpen.map((finding) => `${isBlocker(finding) ? "🛑" : "💬"} ${named(finding)}`),
+    ),
+    list(
+      "The linked issue also asks for",
+      result.gaps.map((gap) => phrase(gap)),
+    ),
+    list(
+      "Related repositories not read",
+      report.refusedRepos.map(({ name, why }) => `${code(name)}: ${why}`),
+    ),
+    result.overCap > 0 && `${plural(result.overCap, "lesser finding")} left out, to keep this short.`,
+    result.excluded.length > 0 &&
+      folded(
+        `${plural(result.excluded.length, "file")} not reviewed: lockfiles, vendored or generated code, media, or ignored`,
+        capped(result.excluded.map(code)),
+      ),
+  );
+  const facts = [`Automated review of ${range}`, code(report.model), duration(report.took), dollars(result.cost)];
+  return {
+    text,
+    footer: `<sub>${facts.join(" · ")} · Reply to a comment to discuss it, or write ${code(`@${report.bot} help`)}</sub>`,
+  };
+}
+
+interface NothingNew {
+  verdict: Verdict;
+  open: Finding[];
+  head: string;
+  excluded: string[];
+  mistakes: string[];
+}
+
+export function nothingToReview({ verdict, open, head, excluded, mistakes }: NothingNew): string {
+  const what =
+    excluded.length > 0
+      ? `only files that are not reviewed, such as ${code(excluded[0] ?? "")}`
+      : "nothing of the author's own";
+  const stands =
+    verdict === "skipped" ? "" : `, so the verdict stands${open.length > 0 ? `, with ${tally(open)} open` : ""}`;
+  return paragraphs(headline(verdict, `${shortSha(head)} changes ${what}${stands}.`), configWarning(mistakes));
+}
+
+const CHANGES = { withdrawn: "Withdrawn", fixed: "Fixed", resolved: "Dismissed", open: "Open again" };
+
+export function changedVerdict(verdict: Verdict, changed: Tracked[], open: Finding[]): string {
+  const changes = changed.map((finding) => `${CHANGES[finding.status]}: ${named(finding)}.`);
+  return headline(verdict, [...changes, open.length > 0 ? `${tally(open)} open.` : "Nothing is open."].join(" "));
+}
+
+export const fixedIn = (head: string) => `✅ Fixed in ${shortSha(head)}.`;
+
+/** For a commit status, which is plain text. */
+export const statusLine = (verdict: Verdict, open: Finding[]) =>
+  open.length > 0 ? `${verdict}: ${tally(open)} open` : verdict;
+
+export const STATUS_LINES = {
+  reviewing: "Reviewing",
+  waiting: "Not reviewed yet: waiting for a budget, a limit or the operator",
+  failed: "The review failed",
+  abandoned: "Not reviewed",
+};

@@ -1,0 +1,57 @@
+import type { Pass } from "../bot.ts";
+import { LABELS } from "../labels.ts";
+import { ifPermitted } from "../read.ts";
+import { blockersOutlast, fixesExhausted, needsHuman } from "../say/notices.ts";
+import { MOST_FIX_ROUNDS } from "../state/fix-requests.ts";
+import type { Escalation } from "../state/markers.ts";
+import { isPerson, labelEvents, labelOn, type Situation } from "../state/situation.ts";
+import { postNotice } from "./notices.ts";
+
+const MOST_BLOCKING_ROUNDS = 3;
+
+/** `at` is the id of the post that raised it. Posts and label events share one sequence. */
+type Raised = Escalation & { at: number };
+
+/** Calls a person for each reason once, and says whether one is needed. */
+export async function escalate(pass: Pass, { fixesAreOver }: { fixesAreOver: boolean }): Promise<boolean> {
+  const { bot, now, api } = pass;
+  const removals = labelEvents(now, LABELS.needsHuman).filter(
+    ({ removed, author }) => removed && isPerson(now, author),
+  );
+  const clearedAt = removals.at(-1)?.id ?? 0;
+  const outstanding = raisedReasons(now, fixesAreOver).filter(({ at }) => at > clearedAt);
+  const isLabelled = labelOn(now, LABELS.needsHuman) !== undefined;
+  if (outstanding.length === 0) return isLabelled;
+
+  if (!isLabelled) await ifPermitted(bot, `labels in ${now.pull.repo.name}`, () => api.addLabel(LABELS.needsHuman));
+  const calls = now.ledger.notices.filter(({ marker }) => marker.cause === "needs-human");
+  const unsaid = outstanding.filter(({ reason }) => !calls.some(({ marker }) => marker.reasons?.includes(reason)));
+  if (unsaid.length > 0) {
+    const called = calls.some(({ id }) => id > clearedAt) ? [] : now.config["escalate-to"];
+    await postNotice(
+      pass,
+      "needs-human",
+      needsHuman(unsaid, called),
+      unsaid.map(({ reason }) => reason),
+    );
+  }
+  return true;
+}
+
+function raisedReasons({ ledger }: Situation, fixesAreOver: boolean): Raised[] {
+  const raised = ledger.verdicts.flatMap(({ id, marker }) =>
+    marker.escalations.map((escalation) => ({ ...escalation, at: id })),
+  );
+
+  let blockingInARow = 0;
+  const outlasting = ledger.rounds.find(({ marker }) => {
+    blockingInARow = marker.verdict === "blocking" ? blockingInARow + 1 : 0;
+    return blockingInARow === MOST_BLOCKING_ROUNDS;
+  });
+  if (outlasting) raised.push({ reason: "blockers", why: blockersOutlast(MOST_BLOCKING_ROUNDS), at: outlasting.id });
+
+  const stopped = ledger.notices.find(({ marker }) => marker.reasons?.includes("fixes"));
+  if (stopped || fixesAreOver)
+    raised.push({ reason: "fixes", why: fixesExhausted(MOST_FIX_ROUNDS), at: stopped?.id ?? Infinity });
+  return raised;
+}

@@ -1,0 +1,60 @@
+import type { Status } from "../../forge/schemas.ts";
+import type { Pass } from "../bot.ts";
+import { ifPermitted } from "../read.ts";
+import { STATUS_LINES, statusLine } from "../say/reviews.ts";
+import { ownContext } from "../state/ci.ts";
+import { openFindings } from "../state/ledger.ts";
+import { currentFailure, currentVerdict, type Situation } from "../state/situation.ts";
+import type { Wait } from "../tasks.ts";
+
+type Shown = Pick<Status, "state" | "description" | "url">;
+
+/** The forge counts `warning` as a success, so whatever is no pass is a failure or an error. */
+const STATES = {
+  blocking: "failure",
+  incomplete: "error",
+  nits: "success",
+  "looks-good": "success",
+  skipped: "success",
+};
+
+/** Keeps the head's status in step with the review, and finishes any that was left pending. */
+export async function setStatus(pass: Pass, statuses: Status[], review: Wait | undefined): Promise<void> {
+  const { bot, now } = pass;
+  const { pull, config } = now;
+  const here = { head: pull.head, context: ownContext(pull.base) };
+  const present = statuses.find(({ context }) => context === here.context);
+  const abandoned = { state: "error", description: STATUS_LINES.abandoned, url: pull.url };
+  // A one-shot run that is killed could not finish a pending status.
+  const shown = config.status ? statusOf(now, bot.oneShot && review?.active ? undefined : review) : undefined;
+  const wanted = shown ?? (present?.state === "pending" ? abandoned : undefined);
+
+  for (const pending of bot.store.pendingStatuses.of(pull)) {
+    if (!(wanted && Bun.deepEquals(pending, here))) await write(pass, pending, abandoned);
+  }
+  if (wanted && (wanted.state !== present?.state || wanted.description !== present.description))
+    await write(pass, here, wanted);
+  else if (wanted?.state !== "pending") bot.store.pendingStatuses.remove(pull, here);
+}
+
+function statusOf(now: Situation, review: Wait | undefined): Shown | undefined {
+  const { url } = now.pull;
+  const verdict = currentVerdict(now);
+  const failure = currentFailure(now);
+  if (review?.active) return { state: "pending", description: STATUS_LINES.reviewing, url };
+  if (verdict) {
+    const description = statusLine(verdict.marker.verdict, openFindings(now.ledger));
+    return { state: STATES[verdict.marker.verdict], description, url: verdict.url };
+  }
+  if (review) return { state: "error", description: STATUS_LINES.waiting, url };
+  return failure && { state: "error", description: STATUS_LINES.failed, url: failure.url };
+}
+
+async function write({ bot, now: { pull }, api }: Pass, place: { head: string; context: string }, shown: Shown) {
+  const { pendingStatuses } = bot.store;
+  if (shown.state === "pending") pendingStatuses.add(pull, place);
+  const written = await ifPermitted(bot, `statuses in ${pull.repo.name}`, () =>
+    api.repo.setStatus(place.head, { ...shown, context: place.context }).then(() => true),
+  );
+  if (shown.state !== "pending" || !written) pendingStatuses.remove(pull, place);
+}

@@ -1,0 +1,44 @@
+import type { Post } from "../../forge/schemas.ts";
+import type { Thread } from "../../forge/threads.ts";
+import { openFindings, type Tracked } from "./ledger.ts";
+import { isMember, isPerson, type Situation } from "./situation.ts";
+
+/** Something for the fixer to judge. */
+export interface Point {
+  key: string;
+  fromBot: boolean;
+  /** Without outsiders' words, which must not steer an edit. */
+  posts: Post[];
+  thread?: Thread;
+  finding?: Tracked;
+}
+
+export const isHeard = (now: Situation, login: string) =>
+  login === now.bot || isMember(now, login) || now.settings.BOTS.includes(login);
+
+export const pointIn = (now: Situation, thread: Thread): Point => ({
+  key: `thread ${thread.root.id}`,
+  fromBot: !isPerson(now, thread.root.author),
+  posts: thread.comments.filter(({ author }) => isHeard(now, author)),
+  thread,
+  finding: now.ledger.findings.find((finding) => finding.thread === thread),
+});
+
+/** The open threads of members and bots in which the fixer has not had the last word, and the findings without one. */
+export function threadPoints(now: Situation): Point[] {
+  const isWaiting = ({ posts, thread, finding }: Point) => {
+    const last = now.ledger.markers.get(posts.at(-1)?.id ?? 0);
+    const decided = last?.kind === "reply" ? last.fix?.action : undefined;
+    // Whether a finding is fixed is the review's to say.
+    if (finding) return finding.status === "open" && decided !== "declined";
+    return !decided && !thread?.root.resolver;
+  };
+  const threads = now.ledger.threads.filter(({ root }) => isHeard(now, root.author));
+  const threadless = openFindings(now.ledger).filter(({ thread }) => !thread);
+  return [
+    ...threads
+      .map((thread) => pointIn(now, thread))
+      .filter((point) => (point.finding || point.thread?.root.author !== now.bot) && isWaiting(point)),
+    ...threadless.map((finding) => ({ key: `finding ${finding.id}`, fromBot: true, posts: [], finding })),
+  ];
+}

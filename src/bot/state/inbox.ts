@@ -1,0 +1,62 @@
+import { HOUR } from "../../base/time.ts";
+import type { Post, TimelineEvent } from "../../forge/schemas.ts";
+import type { Thread } from "../../forge/threads.ts";
+import { repliesIn } from "./ledger.ts";
+import { type Address, readAddress } from "./mentions.ts";
+import { isMember, isServedAlready, type Situation } from "./situation.ts";
+
+export const MOST_ANSWERS = { thread: 5, hour: 20 };
+
+export interface Message extends Address {
+  post: Post;
+  thread?: Thread;
+}
+
+export interface ReviewRequest {
+  id: number;
+  author: string;
+  /** From scratch, nits included. */
+  again?: boolean;
+  steer?: string;
+}
+
+/** All that members ever wrote to the bot, by a mention or in one of its threads, oldest first. */
+export function messagesTo(now: Situation): Message[] {
+  const { comments, reviews } = now.discussion;
+  const placed: { post: Post; thread?: Thread }[] = [
+    ...[...comments, ...reviews].map((post) => ({ post })),
+    ...now.ledger.threads.flatMap((thread) => thread.comments.map((post) => ({ post, thread }))),
+  ];
+  return placed
+    .filter(({ post }) => isMember(now, post.author))
+    .map((place) => ({ ...place, ...readAddress(place.post.body, now.bot) }))
+    .filter(({ mentioned, thread }) => mentioned || thread?.root.author === now.bot)
+    .sort((a, b) => a.post.id - b.post.id);
+}
+
+export const isOwed = (now: Situation, { id, createdAt }: Post) => createdAt >= now.since && !isServedAlready(now, id);
+
+export const requestEvents = ({ discussion, bot }: Situation): TimelineEvent[] =>
+  discussion.events.filter(({ type, assignee }) => type === "review_request" && assignee === bot);
+
+/** The times that a member asked for the bot as reviewer, unless a member took it back. */
+export function reviewerRequests(now: Situation): ReviewRequest[] {
+  const byMembers = requestEvents(now).filter(({ author }) => isMember(now, author));
+  const standing = byMembers.slice(byMembers.findLastIndex(({ removed }) => removed) + 1);
+  return standing.filter((event) => isOwed(now, event)).map(({ id, author }) => ({ id, author }));
+}
+
+export const claimsFix = ({ words }: Pick<Message, "words">) =>
+  /\b(fixed|done|addressed)\b/i.test(words) && !/\?|\bnot\b|n['’]t\b/i.test(words);
+
+export const isOnlyThanks = ({ words }: Message) =>
+  /^(@[\w.-]+|thanks|thank you|thx|ty|good catch|[\s,.!👍🙏])+$/iu.test(words) && !/^@[\w.-]+$/.test(words);
+
+/** The answers that count against a message. The hour is the one before it, so a message past a limit stays past it. */
+export function answersAround({ ledger }: Situation, { post, thread }: Message) {
+  const answers = (replies: typeof ledger.replies) => replies.filter(({ marker }) => marker.answers.length > 0);
+  return {
+    thread: answers(repliesIn(ledger, thread)),
+    hour: answers(ledger.replies.filter(({ createdAt }) => createdAt >= post.createdAt - HOUR)),
+  };
+}

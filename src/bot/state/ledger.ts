@@ -1,0 +1,104 @@
+import type { Discussion } from "../../forge/pull.ts";
+import type { Post } from "../../forge/schemas.ts";
+import { groupThreads, type Thread } from "../../forge/threads.ts";
+import type { EarlierFinding } from "../../review/earlier.ts";
+import { type Finding, isBlocker } from "../../review/findings.ts";
+import { type Marker, markerOf, type NoticeMarker, type ReplyMarker, type VerdictMarker } from "./markers.ts";
+
+export type Marked<M> = Post & { marker: M };
+
+export interface Tracked extends Finding {
+  /** The head that it was raised on. */
+  head: string;
+  status: EarlierFinding["status"];
+  /** The head whose review found it fixed. */
+  fixedIn?: string;
+  /** None for a blocker outside the diff, or when its comment was deleted. */
+  thread?: Thread;
+}
+
+/** What the bot has said on a pull request, read back from the markers in its own posts. Lists are oldest first. */
+export interface Ledger {
+  markers: Map<number, Marker>;
+  /** Reviews and one-line verdicts. */
+  verdicts: Marked<VerdictMarker>[];
+  /** The model's reviews alone. */
+  rounds: Marked<VerdictMarker>[];
+  replies: Marked<ReplyMarker>[];
+  notices: Marked<NoticeMarker>[];
+  threads: Thread[];
+  findings: Tracked[];
+  /** The questions, commands and requests that some marker names. */
+  served: Set<number>;
+}
+
+interface Context {
+  bot: string;
+  /** Whether this login's resolving a thread clears a blocker. */
+  mayDismiss: (login: string) => boolean;
+  /** What the bot conceded in a reply, before a review's body records it. */
+  conceded?: Map<string, "fixed" | "withdrawn">;
+}
+
+export function readLedger({ reviews, comments, inline }: Discussion, context: Context): Ledger {
+  const marked = <M extends Marker>(posts: Post[], ...kinds: M["kind"][]) =>
+    posts
+      .map((post) => ({ ...post, marker: post.author === context.bot ? markerOf(post.body) : undefined }))
+      .filter((post): post is Marked<M> => kinds.some((kind) => kind === post.marker?.kind))
+      .sort((a, b) => a.id - b.id);
+
+  const verdicts = marked<VerdictMarker>(reviews, "review", "verdict");
+  const replies = marked<ReplyMarker>([...comments, ...inline], "reply");
+  const notices = marked<NoticeMarker>(comments, "notice");
+  const all = [...verdicts, ...replies, ...notices, ...marked(inline, "finding")];
+  const markers = new Map(all.map(({ id, marker }) => [id, marker]));
+  const threads = groupThreads(inline, ({ id }) => {
+    const marker = markers.get(id);
+    if (marker?.kind === "finding") return id;
+    return marker?.kind === "reply" ? marker.thread : undefined;
+  });
+  const served = new Set([
+    ...[...verdicts, ...notices].flatMap(({ marker }) => marker.requests),
+    ...replies.flatMap(({ marker }) => marker.answers),
+  ]);
+  const rounds = verdicts.filter(({ marker }) => marker.kind === "review");
+  const ledger = { markers, verdicts, rounds, replies, notices, threads, served, findings: [] };
+  return { ...ledger, findings: trackFindings(ledger, context) };
+}
+
+export const repliesIn = ({ replies }: Ledger, thread: Thread | undefined) =>
+  replies.filter(({ id }) => thread?.comments.some((comment) => comment.id === id));
+
+export const openFindings = ({ findings }: Ledger) => findings.filter(({ status }) => status === "open");
+
+function trackFindings(ledger: Ledger, { bot, mayDismiss, conceded }: Context): Tracked[] {
+  const threadOf = new Map<string, Thread>();
+  for (const thread of ledger.threads) {
+    const marker = ledger.markers.get(thread.root.id);
+    if (marker?.kind === "finding") threadOf.set(marker.id, thread);
+  }
+
+  const statusOf = (finding: Finding, thread: Thread | undefined): Pick<Tracked, "status" | "fixedIn"> => {
+    const fixing = ledger.verdicts.find(({ marker }) => marker.fixed.includes(finding.id));
+    if (fixing) return { status: "fixed", fixedIn: fixing.marker.head };
+    if (ledger.verdicts.some(({ marker }) => marker.withdrawn.includes(finding.id))) return { status: "withdrawn" };
+
+    // A reply's marker can be edited, so it is believed about a nit only.
+    const said = isBlocker(finding) ? [] : repliesIn(ledger, thread).map(({ marker }) => marker.outcome);
+    const concession =
+      conceded?.get(finding.id) ?? said.find((outcome) => outcome === "fixed" || outcome === "withdrawn");
+    if (concession) return { status: concession };
+
+    const resolver = thread?.root.resolver;
+    return {
+      status: resolver && resolver !== bot && (!isBlocker(finding) || mayDismiss(resolver)) ? "resolved" : "open",
+    };
+  };
+
+  return ledger.rounds.flatMap(({ marker }) =>
+    marker.findings.map((finding) => {
+      const thread = threadOf.get(finding.id);
+      return { ...finding, head: marker.head, thread, ...statusOf(finding, thread) };
+    }),
+  );
+}

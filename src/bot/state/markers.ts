@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { Finding } from "../../review/findings.ts";
+
+const postIds = z.array(z.number()).default([]);
+const findingIds = z.array(z.string()).default([]);
+
+const Escalation = z.object({ reason: z.string(), why: z.string() });
+export type Escalation = z.infer<typeof Escalation>;
+
+/** A model's review, or a one-line verdict. These count only in a review's body, which nobody can edit. */
+const VerdictMarker = z.object({
+  kind: z.enum(["review", "verdict"]),
+  head: z.string(),
+  base: z.string(),
+  mergeBase: z.string(),
+  verdict: z.enum(["blocking", "incomplete", "nits", "looks-good", "skipped"]),
+  /** Nothing went unread. */
+  complete: z.boolean(),
+  /** The model did not get through what it was given, so the next review cannot build on this one. */
+  partial: z.boolean().default(false),
+  findings: z.array(Finding).default([]),
+  open: findingIds,
+  fixed: findingIds,
+  withdrawn: findingIds,
+  requests: postIds,
+  escalations: z.array(Escalation).default([]),
+});
+export type VerdictMarker = z.infer<typeof VerdictMarker>;
+
+const FindingMarker = z.object({ kind: z.literal("finding"), id: z.string(), fixedIn: z.string().optional() });
+
+const ReplyMarker = z.object({
+  kind: z.literal("reply"),
+  answers: postIds,
+  /** The id of the thread's first comment. */
+  thread: z.number().optional(),
+  outcome: z.enum(["none", "fixed", "withdrawn", "stands"]).optional(),
+  fixedIn: z.string().optional(),
+  /** The limit on answers that this reply announces. */
+  limit: z.enum(["thread", "hour"]).optional(),
+  /** The fixer's word on a thread, or, when `answers` names the request, on all of them. */
+  fix: z.object({ request: z.number(), action: z.enum(["fixed", "declined"]).optional() }).optional(),
+});
+export type ReplyMarker = z.infer<typeof ReplyMarker>;
+
+const NoticeMarker = z.object({
+  kind: z.literal("notice"),
+  head: z.string(),
+  base: z.string(),
+  /** The kind of a fault, `review-cap` or `needs-human`. */
+  cause: z.string(),
+  final: z.boolean(),
+  cleared: z.boolean().optional(),
+  requests: postIds,
+  reasons: z.array(z.string()).optional(),
+});
+export type NoticeMarker = z.infer<typeof NoticeMarker>;
+
+const Marker = z.discriminatedUnion("kind", [VerdictMarker, FindingMarker, ReplyMarker, NoticeMarker]);
+export type Marker = z.infer<typeof Marker>;
+export type NewMarker = z.input<typeof Marker>;
+
+const TRAILING_MARKER = /<!-- reviewer:v1 (\{[^<>\n]*\}) -->\s*$/;
+
+/** Escaped in the JSON, so that no title or path can end the comment, mention anyone or refer to an issue. */
+const UNSAFE = /[<>@#]|-(?=-)/g;
+
+export function renderMarker(marker: NewMarker): string {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `<!-- reviewer:v1 ${JSON.stringify(marker).replace(UNSAFE, escaped)} -->`;
+}
+
+/** The caller sees to it that the post is the bot's own. */
+export function markerOf(body: string): Marker | undefined {
+  const json = body.match(TRAILING_MARKER)?.[1];
+  try {
+    return json ? Marker.parse(JSON.parse(json)) : undefined;
+  } catch {
+    // Anyone with write access can edit a comment into anything.
+    return undefined;
+  }
+}
+
+export const withoutMarker = (body: string) => body.replace(TRAILING_MARKER, "").trimEnd();

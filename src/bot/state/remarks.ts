@@ -1,0 +1,29 @@
+import type { Post } from "../../forge/schemas.ts";
+import type { EarlierFinding, Remark } from "../../review/earlier.ts";
+import { withoutMarker } from "./markers.ts";
+import { isMember, type Situation } from "./situation.ts";
+
+/** A post as a model gets to read it. */
+export function remarkOf(now: Situation, { author, body }: Post): Remark {
+  if (author === now.bot) return { author: "you", text: withoutMarker(body) };
+  const role = (author === now.pull.author && " (the author)") || (!isMember(now, author) && " (not a member)") || "";
+  return { author: `${author}${role}`, text: body };
+}
+
+/** All that was said, apart from the bot's verdicts and notices and the threads of its findings. */
+export function conversationOf(now: Situation): Remark[] {
+  const { discussion, ledger } = now;
+  const ownThreads = new Set(ledger.findings.map(({ thread }) => thread));
+  const inline = ledger.threads.flatMap((thread) => (ownThreads.has(thread) ? [] : thread.comments));
+  const places = new Map(inline.map(({ id, anchor }) => [id, `${anchor.path}:${anchor.line}`]));
+  return [...discussion.comments, ...discussion.reviews, ...inline]
+    .filter(({ id, body }) => body.trim() && (ledger.markers.get(id)?.kind ?? "reply") === "reply")
+    .sort((a, b) => a.id - b.id)
+    .map((post) => ({ ...remarkOf(now, post), place: places.get(post.id) }));
+}
+
+export const earlierFindings = (now: Situation): EarlierFinding[] =>
+  now.ledger.findings.map(({ thread, ...finding }) => ({
+    ...finding,
+    thread: thread?.comments.map((post) => remarkOf(now, post)) ?? [],
+  }));

@@ -1,0 +1,52 @@
+import type { Settings } from "../../base/settings.ts";
+import type { Discussion } from "../../forge/pull.ts";
+import type { Pull, TimelineEvent } from "../../forge/schemas.ts";
+import type { RepoConfig } from "../../review/config.ts";
+import type { Deed } from "../../store/receipts.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** A pull request as it is now, with all else that a decision may depend on. */
+export interface Situation {
+  settings: Pick<Settings, "BOTS" | "FIX_USERS" | "SKIP_AUTHORS" | "CI_GRACE_SECONDS" | "SWEEP_SECONDS">;
+  /** The bot's own login. */
+  bot: string;
+  /** The server's first start. This and `time` are on the forge's clock. */
+  since: number;
+  time: number;
+  pull: Pull;
+  discussion: Discussion;
+  /** None when the forge would not say. */
+  members: Set<string> | undefined;
+  config: RepoConfig;
+  ledger: Ledger;
+  receipts: Set<Deed>;
+}
+
+type People = Pick<Situation, "bot" | "members" | "settings">;
+
+export const isMember = ({ bot, members }: People, login: string) => login !== bot && members?.has(login) === true;
+
+export const isPerson = (now: People, login: string) => isMember(now, login) && !now.settings.BOTS.includes(login);
+
+export const isServedAlready = ({ ledger, receipts }: Situation, id: number) =>
+  ledger.served.has(id) || receipts.has(`answered:${id}`);
+
+export const labelOn = ({ pull }: Situation, { name }: { name: string }) =>
+  pull.labels.find((label) => label.name.toLowerCase() === name);
+
+export const labelEvents = ({ discussion }: Situation, { name }: { name: string }): TimelineEvent[] =>
+  discussion.events.filter((event) => event.type === "label" && event.label === name);
+
+export const lastPush = ({ discussion }: Situation) => discussion.events.findLast(({ type }) => type === "pull_push");
+
+/** The verdict on the present head, against the present base. An older verdict on the same head does not count. */
+export function currentVerdict({ ledger, pull }: Pick<Situation, "ledger" | "pull">) {
+  const last = ledger.verdicts.at(-1);
+  return last?.marker.head === pull.head && last.marker.base === pull.base ? last : undefined;
+}
+
+/** The notice that the review of the present head has failed for good. */
+export const currentFailure = ({ ledger, pull }: Pick<Situation, "ledger" | "pull">) =>
+  ledger.notices.findLast(
+    ({ marker }) => marker.final && !marker.cleared && marker.head === pull.head && marker.base === pull.base,
+  );

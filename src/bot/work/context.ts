@@ -1,0 +1,75 @@
+import { tolerate } from "../../base/fault.ts";
+import { jobLogTail } from "../../forge/actions.ts";
+import type { RepoApi } from "../../forge/repo.ts";
+import type { Pull } from "../../forge/schemas.ts";
+import type { FileDiff } from "../../git/diff.ts";
+import type { Brief } from "../../review/brief.ts";
+import type { Pass } from "../bot.ts";
+import { checksOf, hasFailed } from "../state/ci.ts";
+import { conversationOf, earlierFindings } from "../state/remarks.ts";
+
+const MOST = { linkedIssues: 5, similarIssues: 3, searchWords: 3, checks: 30, logs: 3 };
+
+/** What every job is told, from what is already read. */
+export function briefOf({ bot, now }: Pass): Brief {
+  const { pull } = now;
+  const recall = (files: FileDiff[]) => {
+    const paths = files.flatMap(({ path, oldPath }) => [path, oldPath]);
+    const lines = files.flatMap(({ hunks }) => hunks.flat().map(({ text }) => text));
+    return bot.store.memory
+      .recall(pull.repo.id, paths, [pull.title, ...paths, ...lines].join("\n"))
+      .map(({ path, text, reason }) => (path ? `Declined in ${path}: ${text}. The reason: ${reason}` : text));
+  };
+  return {
+    title: pull.title,
+    description: pull.body,
+    operatorRules: bot.settings.RULES_FILE?.text,
+    conversation: conversationOf(now),
+    earlier: earlierFindings(now),
+    recall,
+  };
+}
+
+export async function readChecks(repo: RepoApi, head: string): Promise<Brief["checks"]> {
+  const checks = checksOf((await repo.statuses(head).catch(tolerate("not-found", "forge-denied"))) ?? []);
+  const failedFirst = checks.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
+  return Promise.all(
+    failedFirst.slice(0, MOST.checks).map(async (status, index) => ({
+      name: status.context,
+      state: status.state,
+      description: status.description,
+      log: hasFailed(status) && index < MOST.logs ? await jobLogTail(repo, head, status) : undefined,
+    })),
+  );
+}
+
+export async function readIssues(repo: RepoApi, pull: Pull): Promise<Brief["issues"]> {
+  const numbers = issueNumbersIn(pull).slice(0, MOST.linkedIssues);
+  const [linked, similar] = await Promise.all([
+    Promise.all(numbers.map((number) => repo.issue(number))),
+    similarIssues(repo, pull.title),
+  ]);
+  const others = similar.filter(({ number }) => !numbers.includes(number)).slice(0, MOST.similarIssues);
+  return [
+    ...linked.flatMap((issue) => (issue && !issue.isPull ? { ...issue, linked: true } : [])),
+    ...others.map((issue) => ({ ...issue, linked: false })),
+  ];
+}
+
+function issueNumbersIn({ title, body, repo }: Pull): number[] {
+  const name = RegExp.escape(repo.name);
+  const reference = new RegExp(`(?:(?<![\\w/&.-])(?:${name})?#|/${name}/issues/)(\\d{1,9})\\b`, "gi");
+  return [...new Set(`${title}\n${body}`.matchAll(reference).map(([, number]) => Number(number)))];
+}
+
+/** The forge's search wants every word to match, so the title's longest go one by one. A broken index costs no review. */
+async function similarIssues(repo: RepoApi, title: string) {
+  const words = [...new Set(title.toLowerCase().match(/\p{L}{5,}/gu))].sort((a, b) => b.length - a.length);
+  const searches = words
+    .slice(0, MOST.searchWords)
+    .map((word) => repo.searchIssues(word).catch(tolerate("forge-down")));
+  const hits = (await Promise.all(searches)).flatMap((issues) => issues ?? []);
+  return [...Map.groupBy(hits, ({ number }) => number).values()]
+    .sort((a, b) => b.length - a.length)
+    .flatMap(([issue]) => issue ?? []);
+}

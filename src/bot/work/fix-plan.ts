@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { commitEdits } from "../../git/edits.ts";
+import type { Mirror } from "../../git/mirror.ts";
+import type { FixAnswer } from "../../review/answers.ts";
+import { readChange } from "../../review/change.ts";
+import { compileDossier } from "../../review/find.ts";
+import { type FixItem, fixJob } from "../../review/fix.ts";
+import { objectionTo, UNEDITABLE } from "../../review/fix-guard.ts";
+import { inScratchDir, layOut } from "../../review/model.ts";
+import type { Pass } from "../bot.ts";
+import { changeRefused, commitMessage, noChangeMade } from "../say/fixes.ts";
+import { inBatches } from "../state/awaiting.ts";
+import { type Point, pointIn, threadPoints } from "../state/fix-points.ts";
+import type { FixRequest } from "../state/fix-requests.ts";
+import { remarkOf } from "../state/remarks.ts";
+import type { Situation } from "../state/situation.ts";
+import { briefOf, readChecks } from "./context.ts";
+
+const Decided = z.object({
+  key: z.string(),
+  /** The id of its thread's first comment. */
+  thread: z.number().optional(),
+  action: z.enum(["fixed", "declined"]),
+  reply: z.string(),
+  commit: z.string().optional(),
+});
+type Decided = z.infer<typeof Decided>;
+
+/** The commits from `from` to `tip`, which only the mirror has so far, and the word on each point. */
+const Plan = z.object({ from: z.string(), tip: z.string(), decided: z.array(Decided), done: z.boolean() });
+export type Plan = z.infer<typeof Plan>;
+
+interface Bench {
+  task: string;
+  request: FixRequest;
+  mirror: Mirror;
+  signal: AbortSignal;
+}
+
+/** Each batch builds on the one before, and is stored, so that a restart goes on with the same commits. */
+export async function planFix(pass: Pass, bench: Bench): Promise<Plan> {
+  const { bot, now } = pass;
+  const stored = Plan.safeParse(bot.store.answers.find(now.pull, bench.task, "plan")).data;
+  const plan = stored ?? { from: now.pull.head, tip: now.pull.head, decided: [], done: false };
+  if (plan.done) return plan;
+
+  const left = pointsFor(now, bench.request).filter((point) => !plan.decided.some(({ key }) => key === point.key));
+  for (const batch of inBatches(left, ({ fromBot }) => fromBot)) {
+    const decided = await fixBatch(pass, bench, plan.tip, batch);
+    plan.decided.push(...decided);
+    plan.tip = decided.find(({ commit }) => commit)?.commit ?? plan.tip;
+    bot.store.answers.keep(now.pull, bench.task, "plan", plan);
+  }
+  plan.done = true;
+  bot.store.answers.keep(now.pull, bench.task, "plan", plan);
+  return plan;
+}
+
+function pointsFor(now: Situation, { thread, review, forCi }: FixRequest): Point[] {
+  if (thread) return [pointIn(now, thread)];
+  if (forCi) return [{ key: "ci", fromBot: true, posts: [] }];
+  const summary = review?.body.trim() ? [{ key: `review ${review.id}`, fromBot: false, posts: [review] }] : [];
+  return [...threadPoints(now), ...summary];
+}
+
+const itemOf = (now: Situation, { finding, thread, posts }: Point): FixItem => ({
+  findingId: finding?.id,
+  place: thread && { ...thread.root.anchor, hunk: thread.root.hunk },
+  remarks: posts.map((post) => remarkOf(now, post)),
+});
+
+async function fixBatch(pass: Pass, bench: Bench, tip: string, batch: Point[]): Promise<Decided[]> {
+  const { answer, commit } = await runFixer(pass, bench, tip, batch);
+  const objection = commit && (await objectionTo(bench.mirror.git, tip, commit, pass.bot.settings.redact));
+  return batch.map(({ key, thread }, index): Decided => {
+    const point = { key, thread: thread?.root.id };
+    const decision = answer.decisions.find(({ id }) => id === index + 1);
+    if (decision?.action === "declined") return { ...point, action: "declined", reply: decision.reply };
+    if (!decision || !commit) return { ...point, action: "declined", reply: noChangeMade() };
+    if (objection) return { ...point, action: "declined", reply: changeRefused(objection) };
+    return { ...point, action: "fixed", reply: decision.reply, commit };
+  });
+}
+
+async function runFixer(pass: Pass, { request, mirror, signal }: Bench, tip: string, batch: Point[]) {
+  const { bot, now, api } = pass;
+  const { pull, config } = now;
+  const change = await readChange(mirror.git, { head: tip, baseTip: pull.baseTip, ignore: config.ignore });
+  const checks = request.forCi ? await readChecks(api.repo, pull.head) : undefined;
+  const options = { depth: bot.settings.DEPTH, maxTurns: bot.settings.MAX_TURNS, maxNits: 0 };
+  const dossier = await compileDossier(change, { ...briefOf(pass), checks, steer: request.steer }, options);
+  const job = fixJob(
+    dossier,
+    batch.map((point) => itemOf(now, point)),
+  );
+
+  const commitOf = (checkout: string, { message }: FixAnswer) =>
+    commitEdits(checkout, {
+      message: commitMessage(message),
+      name: now.bot,
+      email: `${now.bot}@noreply.${new URL(pull.url).hostname}`,
+    });
+  return bot.models.book({ pull, role: "fix", signal }, (run) => {
+    const edit = async (checkout: string) => {
+      const { answer } = await inScratchDir(bot.scratch, async (dir) =>
+        run({ ...(await layOut(job, checkout, dir)), edit: { except: UNEDITABLE } }),
+      );
+      return { answer, commit: await commitOf(checkout, answer) };
+    };
+    return mirror.checkouts.lend(tip, edit, { edits: true });
+  });
+}

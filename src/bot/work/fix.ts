@@ -1,0 +1,105 @@
+import { tolerate } from "../../base/fault.ts";
+import { paragraphs } from "../../base/text.ts";
+import { patchBetween } from "../../git/edits.ts";
+import { isAncestor } from "../../git/history.ts";
+import type { Pass } from "../bot.ts";
+import { LABELS } from "../labels.ts";
+import { ifPermitted } from "../read.ts";
+import { type Delivery, decision, fixFailed, fixReport, type NotPushed, patchOf } from "../say/fixes.ts";
+import { REFUSALS } from "../say/replies.ts";
+import type { CiState } from "../state/ci.ts";
+import {
+  type FixRequest,
+  fixLabelEvent,
+  fixRefusal,
+  hasBegun,
+  isOverRounds,
+  standingFixRequests,
+} from "../state/fix-requests.ts";
+import { isOwed } from "../state/inbox.ts";
+import { repliesIn } from "../state/ledger.ts";
+import { isMember, isServedAlready, labelOn } from "../state/situation.ts";
+import type { Task } from "../tasks.ts";
+import { type Plan, planFix } from "./fix-plan.ts";
+import { withMirror } from "./workspace.ts";
+
+/** One fix at a time, and none begins before a review that is owed, whose findings it should take along. */
+export async function nextFix(pass: Pass, { ci, reviewOwed }: { ci: CiState | undefined; reviewOwed: boolean }) {
+  const { bot, now, asked, voice } = pass;
+  await settleLabel(pass);
+  const requests = [...asked.fixes, ...standingFixRequests(now, ci)];
+  const { over = [], allowed = [] } = Object.groupBy(requests, (request) =>
+    isOverRounds(now, request) ? "over" : "allowed",
+  );
+  for (const request of over.filter(({ automatic }) => !automatic)) {
+    await voice.reply(request, REFUSALS.fixRounds, { answers: [request.id] });
+  }
+
+  const request = allowed.find((request) => hasBegun(now, request)) ?? (reviewOwed ? undefined : allowed[0]);
+  if (request) bot.store.receipts.add(now.pull, `fixing:${request.id}`);
+  return { task: request && fixTask(pass, request), exhausted: over.length > 0 };
+}
+
+/** The label comes off once it is served or refused, so that it can be added again. */
+async function settleLabel({ bot, now, api, voice }: Pass): Promise<void> {
+  const label = labelOn(now, LABELS.fix);
+  const added = fixLabelEvent(now);
+  if (!label || !added || !now.pull.open || added.createdAt < now.since) return;
+  const refusal = fixRefusal(now, added.author);
+  if (!refusal && !isServedAlready(now, added.id)) return;
+  if (refusal && isMember(now, added.author) && isOwed(now, added)) {
+    await voice.reply({}, REFUSALS[refusal], { answers: [added.id] });
+  }
+  await ifPermitted(bot, `labels in ${now.pull.repo.name}`, () => api.removeLabel(label));
+}
+
+function fixTask(pass: Pass, request: FixRequest): Task {
+  const key = `fix ${request.id}`;
+  return {
+    key,
+    doing: "fixing",
+    async run(signal) {
+      const plan = await withMirror(pass, (mirror) => planFix(pass, { task: key, request, mirror, signal }));
+      if (request.forCi) pass.bot.store.receipts.add(pass.now.pull, `made-for-ci:${plan.tip}`);
+      return async (later) => report(later, request, plan, await deliver(later, plan));
+    },
+    giveUp: ({ voice }, fault) => voice.reply(request, fixFailed(fault), { answers: [request.id] }),
+  };
+}
+
+/** Safe to repeat: commits that the branch already has count as pushed. */
+async function deliver(pass: Pass, { from, tip }: Plan): Promise<Delivery> {
+  if (tip === from) return undefined;
+  const { pull } = pass.now;
+  const branchTip = () => pass.api.repo.branchTip(pull.headRef);
+  return withMirror(pass, async ({ git }, remote) => {
+    const asPatch = async (why: NotPushed) => ({ why, from, patch: await patchBetween(git, from, tip) });
+    if (await isAncestor(git, tip, pull.head)) return { pushed: tip };
+    if (pull.fromFork) return asPatch("fork");
+    if (pull.headRef.startsWith("refs/pull/")) return asPatch("agit");
+    if (pass.bot.settings.DRY_RUN) return asPatch("dry-run");
+
+    // Without this look, a push could bring back commits that the author has just dropped.
+    if ((await branchTip()) === from) await remote.push(git.dir, tip, pull.headRef).catch(tolerate("git"));
+    const reached = await branchTip();
+    return reached === tip ? { pushed: tip } : asPatch(reached === from ? "refused" : "moved");
+  });
+}
+
+async function report({ now: { ledger }, api, voice }: Pass, request: FixRequest, plan: Plan, delivery: Delivery) {
+  const threadOf = (id?: number) => ledger.threads.find(({ root }) => root.id === id);
+  const closing = { answers: [request.id], fix: { request: request.id } };
+  for (const decided of plan.decided) {
+    const thread = threadOf(decided.thread);
+    if (!thread || repliesIn(ledger, thread).some(({ marker }) => marker.fix?.request === request.id)) continue;
+    await api.react(decided.action === "fixed" ? "+1" : "-1", thread.root);
+    // A patch settles nothing until someone applies it.
+    const isSettled = decided.action === "declined" || (delivery && "pushed" in delivery);
+    const fix = { request: request.id, action: isSettled ? decided.action : undefined };
+    if (request.thread)
+      return voice.reply(request, paragraphs(decision(decided, delivery), patchOf(delivery)), { ...closing, fix });
+    await voice.reply({ thread }, decision(decided, delivery), { fix });
+  }
+  const threadless = plan.decided.filter(({ thread }) => !threadOf(thread));
+  await voice.reply({ post: request.post }, fixReport(plan.decided, threadless, delivery), closing);
+}

@@ -1,0 +1,71 @@
+import { tolerate } from "../../base/fault.ts";
+import { matchesRepo } from "../../base/repo-patterns.ts";
+import type { Repo } from "../../forge/schemas.ts";
+import type { Mirror } from "../../git/mirror.ts";
+import { checkCheckoutSize } from "../../review/change.ts";
+import type { Folder } from "../../review/model.ts";
+import type { Pass } from "../bot.ts";
+import { NOT_READ } from "../say/reviews.ts";
+import { isMember } from "../state/situation.ts";
+
+const MAX_RELATED = 10;
+
+interface Fetched {
+  name: string;
+  mirror: Mirror;
+  commit: string;
+}
+
+export interface Related {
+  fetched: Fetched[];
+  refused: { name: string; why: string }[];
+}
+
+/** Fetches the other repositories that `REVIEW.md` names, as far as this pull request's readers may see them. */
+export async function fetchRelated(pass: Pass): Promise<Related> {
+  const related: Related = { fetched: [], refused: [] };
+  for (const [index, name] of [...new Set(pass.now.config.related)].entries()) {
+    const outcome = index < MAX_RELATED ? await fetchOne(pass, name) : NOT_READ.tooMany;
+    if (typeof outcome === "string") related.refused.push({ name, why: outcome });
+    else related.fetched.push(outcome);
+  }
+  return related;
+}
+
+export function withCheckouts<T>([first, ...rest]: Fetched[], use: (folders: Folder[]) => Promise<T>): Promise<T> {
+  if (!first) return use([]);
+  return first.mirror.checkouts.lend(first.commit, (dir) =>
+    withCheckouts(rest, (folders) => use([{ name: first.name, dir }, ...folders])),
+  );
+}
+
+async function fetchOne(pass: Pass, name: string): Promise<Fetched | string> {
+  const { bot, now } = pass;
+  if (!matchesRepo(bot.settings.RELATED_REPOS, name)) return NOT_READ.notAllowed;
+  const api = bot.forge.repo(name);
+  const repo = await api.read().catch(tolerate("not-found", "forge-denied"));
+  // One reason for both, or the review would tell that a private repository exists.
+  if (!repo || !(await mayBeShown(pass, repo))) return NOT_READ.closed;
+
+  for (const branch of [now.pull.headRef, repo.defaultBranch]) {
+    const commit = await api.branchTip(branch).catch(tolerate("forge-denied"));
+    if (!commit) continue;
+    const fetched = bot.mirrors.use({ ...repo, cloneUrl: api.cloneUrl }, async (mirror, remote) => {
+      await mirror.fetch(remote, [{ commit, from: `refs/heads/${branch}`, keepAs: "refs/related" }]);
+      await checkCheckoutSize(mirror.git, commit);
+      return { name, mirror, commit };
+    });
+    return (await fetched.catch(tolerate("too-large"))) ?? NOT_READ.tooLarge;
+  }
+  return NOT_READ.closed;
+}
+
+/** A review can quote what the model read, so whoever can read the review must be able to read this. */
+async function mayBeShown({ bot, now }: Pass, related: Repo): Promise<boolean> {
+  const { repo: host, author } = now.pull;
+  if (related.audience === "world") return true;
+  if (!isMember(now, author)) return false;
+  if (related.audience === "users") return host.audience !== "world";
+  const members = await bot.forge.repo(related.name).members().catch(tolerate("not-found", "forge-denied"));
+  return host.private && members !== undefined && now.members?.isSubsetOf(members) === true;
+}

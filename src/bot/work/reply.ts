@@ -1,0 +1,114 @@
+import { basename } from "node:path";
+import { digest } from "../../base/text.ts";
+import type { ReplyAnswer } from "../../review/answers.ts";
+import { readChange } from "../../review/change.ts";
+import { compileDossier } from "../../review/find.ts";
+import { answerQuestions } from "../../review/reply.ts";
+import type { Pass } from "../bot.ts";
+import { ordersIn } from "../commands.ts";
+import { mayAnswer } from "../obey.ts";
+import { prose } from "../say/markdown.ts";
+import { answerFailed } from "../say/replies.ts";
+import { answersAround, claimsFix, isOnlyThanks, isOwed, type Message, MOST_ANSWERS } from "../state/inbox.ts";
+import { openFindings, type Tracked } from "../state/ledger.ts";
+import { remarkOf } from "../state/remarks.ts";
+import type { Situation } from "../state/situation.ts";
+import type { Task } from "../tasks.ts";
+import { briefOf } from "./context.ts";
+import { fetchRelated } from "./related.ts";
+import { askerFor, withMirror } from "./workspace.ts";
+
+/** Messages that get one answer: all that wait in a thread, or one in the conversation. */
+interface Exchange {
+  messages: Message[];
+  last: Message;
+}
+
+export async function openQuestions({ bot, now, api }: Pass, messages: Message[]): Promise<Message[]> {
+  const owed = messages.filter((message) => isOwed(now, message.post) && ordersIn(message).length === 0);
+  if (!bot.oneShot) return owed;
+  // A nod leaves no marker, and a one-shot run has no receipt of it.
+  const reactions = await Promise.all(owed.map(({ post }) => api.repo.reactions(post.id)));
+  return owed.filter(
+    (_, index) => !reactions[index]?.some(({ user, content }) => user === now.bot && content === "+1"),
+  );
+}
+
+export async function replyTasks(pass: Pass, questions: Message[], reviewOwed: boolean): Promise<Task[]> {
+  const { now, voice } = pass;
+  const leftToReview = (question: Message) => {
+    const status = question.thread && findingUnder(now, question)?.status;
+    return claimsFix(question) && (status === "fixed" || (status === "open" && reviewOwed));
+  };
+  const { thanks = [], others = [] } = Object.groupBy(questions, (each) => (isOnlyThanks(each) ? "thanks" : "others"));
+  for (const { post } of thanks) await voice.nod(post);
+
+  const tasks: Task[] = [];
+  const asked = others.filter((question) => !leftToReview(question));
+  for (const messages of Map.groupBy(asked, ({ thread, post }) => thread ?? post).values()) {
+    const last = messages.at(-1);
+    if (!last || !(await mayAnswer(pass, last, ["thread", "hour"]))) continue;
+    const hasRoom = answersAround(now, last).hour.length + tasks.length < MOST_ANSWERS.hour;
+    if (hasRoom) tasks.push(replyTask(pass, { messages, last }));
+  }
+  return tasks;
+}
+
+/** A finding without a thread can be disputed in the conversation. */
+function findingUnder({ ledger }: Situation, { thread, words }: Message): Tracked | undefined {
+  if (thread) return ledger.findings.find((finding) => finding.thread === thread);
+  const threadless = openFindings(ledger).filter((finding) => !finding.thread);
+  return threadless.find(({ path }) => words.includes(basename(path))) ?? threadless[0];
+}
+
+function replyTask(pass: Pass, exchange: Exchange): Task {
+  const { bot, now } = pass;
+  const { messages, last } = exchange;
+  const answers = messages.map(({ post }) => post.id);
+  const key = digest(answers);
+  const findingId = findingUnder(now, last)?.id;
+  const inquiry = {
+    findingId,
+    thread: last.thread && {
+      path: last.thread.root.anchor.path,
+      hunk: last.thread.root.hunk,
+      remarks: last.thread.comments.map((post) => remarkOf(now, post)),
+    },
+    questions: messages.map(({ post }) => remarkOf(now, post)),
+  };
+  return {
+    key,
+    doing: `answering ${last.post.author}`,
+    run: (signal) =>
+      withMirror(pass, async (mirror) => {
+        const { head, baseTip } = now.pull;
+        const change = await readChange(mirror.git, { head, baseTip, ignore: now.config.ignore });
+        const options = { depth: bot.settings.DEPTH, maxTurns: bot.settings.MAX_TURNS, maxNits: 0 };
+        const [dossier, related] = await Promise.all([
+          compileDossier(change, briefOf(pass), options),
+          fetchRelated(pass),
+        ]);
+        const answer = await answerQuestions(dossier, inquiry, askerFor(pass, { task: key, mirror, related, signal }));
+        return (later) => postAnswer(later, exchange, { ...answer, findingId, head });
+      }),
+    giveUp: ({ voice }, fault) => voice.reply(last, answerFailed(fault), { answers }),
+  };
+}
+
+async function postAnswer(
+  pass: Pass,
+  { messages, last }: Exchange,
+  answer: ReplyAnswer & { findingId?: string; head: string },
+) {
+  const { bot, now, voice } = pass;
+  const finding = now.ledger.findings.find(({ id, status }) => id === answer.findingId && status !== "fixed");
+  // A fix in code that no review has seen would clear a blocker unreviewed, so that is left to the review.
+  const isPremature = answer.outcome === "fixed" && answer.head !== now.ledger.verdicts.at(-1)?.marker.head;
+  const outcome = finding && !isPremature ? answer.outcome : "none";
+  if (finding && (outcome === "fixed" || outcome === "withdrawn")) {
+    bot.store.history.noteFindings(now.pull, [{ ...finding, fate: outcome }]);
+  }
+  const text = prose(answer.reply);
+  if (text) await voice.reply(last, text, { answers: messages.map(({ post }) => post.id), outcome });
+  else for (const { post } of messages) await voice.nod(post);
+}

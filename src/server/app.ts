@@ -1,0 +1,40 @@
+import { Hono } from "hono";
+import { Fault } from "../base/fault.ts";
+import type { PullRef } from "../base/refs.ts";
+import type { Bot } from "../bot/bot.ts";
+import { dashboard } from "./dashboard/app.tsx";
+import { webhook } from "./webhook.ts";
+
+const PROBES_KEPT = 20;
+
+interface Work {
+  mark(ref: PullRef, delivery?: string): void;
+  isIdle(): boolean;
+}
+
+export function createApp(bot: Bot, { mark, isIdle }: Work): Hono {
+  const { settings, store, health, log } = bot;
+  const { WEBHOOK_SECRET: secret, DASHBOARD_PASSWORD: password } = settings;
+  let probes: string[] = [];
+  const onProbe = (id: string) => {
+    probes = [id, ...probes].slice(0, PROBES_KEPT);
+  };
+
+  const app = new Hono().get("/healthz", (c) => {
+    const probe = c.req.query("probe");
+    const failing = health.problems.some(({ halting }) => halting);
+    // Anyone may ask, so no repository is named here. The status page has the rest.
+    const problems = health.problems
+      .filter(({ link }) => link === "forge" || link === "model")
+      .map(({ link, message }) => ({ link, message: settings.redact(message).replace(/repos\/\S+\/\S+/g, "repos/…") }));
+    const probed = probe === undefined ? undefined : probes.includes(probe);
+    return c.json({ status: failing ? "failing" : "ok", idle: isIdle(), problems, probed }, failing ? 503 : 200);
+  });
+  if (secret) app.route("/webhook", webhook({ bot, secret, mark, onProbe }));
+  if (password) app.route("/", dashboard({ store, health, settings, password }));
+  return app.onError((error, c) => {
+    if ("getResponse" in error) return error.getResponse();
+    log.error({ path: c.req.path, cause: Fault.from(error).message }, "A request failed");
+    return c.text("The server failed; its log has the cause", 500);
+  });
+}

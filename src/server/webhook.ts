@@ -1,0 +1,101 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
+import type { PullRef } from "../base/refs.ts";
+import { isServed } from "../base/repo-patterns.ts";
+import type { Bot } from "../bot/bot.ts";
+import { isOwnContext } from "../bot/state/ci.ts";
+
+const MAX_BODY_BYTES = 5 * 1024 * 1024;
+const SIGNATURE_HEADERS = ["x-forgejo-signature", "x-gitea-signature", "x-hub-signature-256"];
+/** The plain `Event` headers come last: in them, `pull_request_comment` means a review. */
+const EVENT_HEADERS = ["event-type", "event"].flatMap((name) =>
+  ["forgejo", "gitea", "github"].map((forge) => `x-${forge}-${name}`),
+);
+const PULL_EVENT = /^(pull_request(?!_assign|_milestone)|issue_comment)/;
+
+const number = z.int().positive();
+
+/** A delivery is only a hint, so this is all that is taken from one. */
+const Payload = z.object({
+  repository: z.object({ id: number, full_name: z.string().regex(/^[\w-][\w.-]*\/(?!\.+$)[\w.-]+$/) }).nullish(),
+  sender: z.object({ login: z.string() }).nullish(),
+  pull_request: z.object({ number }).nullish(),
+  issue: z.object({ number }).nullish(),
+  is_pull: z.boolean().optional(),
+  sha: z.string().optional(),
+  context: z.string().optional(),
+});
+type Payload = z.infer<typeof Payload>;
+
+interface Intake {
+  bot: Bot;
+  secret: string;
+  mark(ref: PullRef, delivery?: string): void;
+  /** Told of each signed delivery that names a probe, which is how `doctor` sees one arrive. */
+  onProbe(id: string): void;
+}
+
+export function webhook({ bot, secret, mark, onProbe }: Intake): Hono {
+  const limit = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => c.text("The body is larger than 5 MB", 413) });
+  return new Hono().post("/", limit, async (c) => {
+    const signed = await signedText(c);
+    if (!SIGNATURE_HEADERS.some((name) => isSignature(c.req.header(name), signed, secret))) {
+      bot.log.warn("A delivery's signature is missing or wrong; check that the webhook's secret is WEBHOOK_SECRET");
+      return c.text("The signature is missing or wrong", 401);
+    }
+    const payload = parsePayload(signed);
+    if (!payload) return c.text("The body is not a webhook's JSON", 400);
+    const probe = c.req.query("probe");
+    if (probe) onProbe(probe);
+
+    const event = EVENT_HEADERS.map((name) => c.req.header(name)).find(Boolean) ?? "";
+    const due = pullsOf(bot, event, payload);
+    if (typeof due === "string") return c.text(`Ignored: ${due}`);
+    const delivery = c.req.header("x-forgejo-delivery") ?? c.req.header("x-gitea-delivery");
+    for (const ref of due) mark(ref, delivery?.slice(0, 64));
+    return c.text("Accepted", 202);
+  });
+}
+
+/** A form's signature covers the JSON inside it, not the body. */
+async function signedText(c: Context): Promise<string> {
+  const body = await c.req.text();
+  const isForm = c.req.header("content-type")?.startsWith("application/x-www-form-urlencoded");
+  return (isForm && new URLSearchParams(body).get("payload")) || body;
+}
+
+function isSignature(header: string | undefined, text: string, secret: string): boolean {
+  const hex = header?.match(/^(?:sha256=)?([0-9a-f]{64})$/i)?.[1];
+  return (
+    hex !== undefined && timingSafeEqual(Buffer.from(hex, "hex"), createHmac("sha256", secret).update(text).digest())
+  );
+}
+
+function parsePayload(text: string): Payload | undefined {
+  try {
+    return Payload.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The pull requests that a delivery makes due, or why there are none. */
+function pullsOf({ settings, store, knownLogin }: Bot, event: string, payload: Payload): PullRef[] | string {
+  const { repository, sender, sha = "", context = "" } = payload;
+  if (!repository) return "it names no repository";
+  const repo = { id: repository.id, name: repository.full_name };
+  if (!isServed(settings.REPOS, repo.name)) return "the repository is not in REPOS";
+  store.repos.note(repo, { delivered: true });
+
+  if (event === "status") {
+    const numbers = isOwnContext(context) ? [] : store.history.openPullsAt(repo.id, sha);
+    return numbers.length > 0 ? numbers.map((number) => ({ repo, number })) : "no pull request waits for this status";
+  }
+  const pull = payload.pull_request ?? (payload.is_pull ? payload.issue : undefined);
+  if (!pull || !PULL_EVENT.test(event)) return "the event is of no interest";
+  // A fix that the bot pushed is reviewed like any other push.
+  if (sender?.login.toLowerCase() === knownLogin() && event !== "pull_request_sync") return "the bot did this itself";
+  return [{ repo, number: pull.number }];
+}

@@ -1,0 +1,19 @@
+import { expect } from "bun:test";
+import { story } from "../harness/story.ts";
+import { playConversation } from "./setup/conversation.ts";
+
+story("a pull request goes from a blocker to looks-good, and nothing is said twice", async (world) => {
+  const { pr, first, second, agreement, rebased, last } = await playConversation(world);
+
+  expect([first, second, rebased, last].map(({ verdict }) => verdict)).toEqual([
+    "blocking",
+    "nits",
+    "looks-good",
+    "looks-good",
+  ]);
+  expect(second.text).toContain("**Fixed**");
+  expect(agreement.marker.outcome).toBe("withdrawn");
+  expect(rebased.text).toContain("changes nothing of the author's own, so the verdict stands");
+  expect(world.model.runs.map(({ job }) => job)).toEqual(["find", "verify", "find", "verify", "reply", "find"]);
+  await pr.quiet();
+});
