@@ -23,7 +23,6 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped
-    stop_grace_period: 30s
     logging:
       driver: json-file
       options:
