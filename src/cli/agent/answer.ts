@@ -1,0 +1,42 @@
+import { Fault } from "../../base/fault.ts";
+import { paragraphs } from "../../base/text.ts";
+import { code } from "../../bot/say/markdown.ts";
+import { quoting } from "../../bot/say/replies.ts";
+import { renderMarker, withoutMarker } from "../../bot/state/markers.ts";
+import { readAddress } from "../../bot/state/mentions.ts";
+import { answerMarker, roleOf, type Topic } from "./topics.ts";
+import type { Reading } from "./visit.ts";
+
+/** Where an answer went. `nowhere` is for a repeat of the last one. */
+export type Route = "thread" | "same-line" | "conversation" | "nowhere";
+
+export async function postAnswer(now: Reading, topic: Topic, message: string): Promise<Route> {
+  const { api, pull, me, discussion } = now;
+  // Outside a thread, the bot hears only a mention, and tells its findings apart by the file that is named.
+  const address = !topic.thread && topic.finding && `@${now.bot} About ${code(topic.finding.path)}:`;
+  const body = paragraphs(address, now.settings.redact(message), renderMarker(answerMarker(topic)));
+  const last = topic.posts.at(-1);
+  if (last?.author === me && [body, apart(now, topic, body)].includes(last.body)) return "nowhere";
+
+  if (!topic.thread) {
+    await api.comment(apart(now, topic, body));
+    return "conversation";
+  }
+  const { root } = topic.thread;
+  if (await api.replyInThread(root, body)) return "thread";
+  if (discussion.pending.some(({ author }) => author === me)) {
+    throw new Fault(
+      "input",
+      `This forge takes a reply only as a review, which would also publish the review that ${me} has begun on ${pull.url}. Submit or discard that one first`,
+    );
+  }
+  await api.postReview({ head: pull.head, body: "", comments: [{ ...root.anchor, body: apart(now, topic, body) }] });
+  return "same-line";
+}
+
+/** Says what is answered, where the forge will not show the two together. */
+function apart(now: Reading, { posts: [first], finding }: Topic, body: string): string {
+  // Quoted by a member, an outsider's words would come back as a member's.
+  const said = roleOf(now, first.author) === "outsider" ? "…" : readAddress(withoutMarker(first.body), now.bot).words;
+  return paragraphs(quoting(first, now.settings.redact(finding?.title ?? said)), body);
+}

@@ -1,0 +1,20 @@
+import { lastSwitch, ordersIn } from "../../bot/commands.ts";
+import { type Decision, decide } from "../../bot/decide.ts";
+import { isOwed, messagesTo, reviewerRequests } from "../../bot/state/inbox.ts";
+import type { Situation } from "../../bot/state/situation.ts";
+import type { RepoConfig } from "../../review/config.ts";
+import type { Reading } from "./visit.ts";
+
+/** The bot skips in silence, so its decision is made again here, from what the forge shows. */
+export function foresee(reading: Reading, config: RepoConfig): Decision {
+  const now: Situation = { ...reading, config, since: 0, receipts: new Set() };
+  const messages = messagesTo(now);
+  const orders = messages
+    .flatMap(ordersIn)
+    .filter(({ command, post }) => command.syntax.startsWith("review") && isOwed(now, post))
+    .map(({ post }) => post);
+  // A request from before the server's first start is never served, and only a later review shows that.
+  const lastRound = now.ledger.rounds.at(-1)?.id ?? 0;
+  const requests = [...reviewerRequests(now), ...orders].filter(({ id }) => id > lastRound);
+  return decide(now, requests, lastSwitch(messages));
+}

@@ -1,0 +1,90 @@
+import { oneLine, paragraphs, plural, truncate } from "../../base/text.ts";
+import { inBatches } from "../../bot/state/awaiting.ts";
+import { withoutMarker } from "../../bot/state/markers.ts";
+import type { Post } from "../../forge/schemas.ts";
+import { indent } from "../review/terminal.ts";
+import { awaitsAuthor, readTopics, roleOf, type Topic } from "./topics.ts";
+import type { Reading } from "./visit.ts";
+
+const MAX_CODE_LINES = 12;
+const MAX_LINE_LENGTH = 300;
+
+/** What `threads --json` gives. Fields are added, and never changed. */
+export function listTopics(now: Reading, { all = false }) {
+  const topics = readTopics(now);
+  // What is answered already comes last, so that it cannot keep the rest out of the first batch.
+  const [fresh = [], old = []] = [true, false].map((wanted) =>
+    topics.filter((topic) => awaitsAuthor(topic) && (topic.state === "unanswered") === wanted),
+  );
+  const batches = [fresh, old].flatMap((group) => inBatches(group, ({ fromPerson }) => !fromPerson));
+  const shown = all ? batches.flat() : (batches[0] ?? []);
+  const { comments, reviews, inline } = now.discussion;
+  const isOutsider = ({ author, body }: Post) => body !== "" && roleOf(now, author) === "outsider";
+  return {
+    url: now.pull.url,
+    head: now.pull.head,
+    threads: shown.map((topic) => describe(now, topic)),
+    more: fresh.length + old.length - shown.length,
+    outsiders: [...comments, ...reviews, ...inline].filter(isOutsider).map(({ author, url }) => ({ author, url })),
+  };
+}
+
+function describe(now: Reading, { id, kind, state, posts, fromPerson, thread, finding }: Topic) {
+  const place = thread?.root.anchor ?? finding;
+  const lines = thread?.root.hunk.trimEnd().split("\n").slice(-MAX_CODE_LINES) ?? [];
+  return {
+    id,
+    kind,
+    state,
+    from: fromPerson ? "person" : "bot",
+    url: posts[0].url,
+    severity: finding?.severity ?? null,
+    title: finding?.title ?? null,
+    path: place?.path ?? null,
+    side: place?.side ?? null,
+    line: place?.line ?? null,
+    code: lines.map((line) => truncate(line, MAX_LINE_LENGTH)).join("\n") || null,
+    comments: posts.map(({ author, body, url }) => {
+      const role = roleOf(now, author);
+      return { author, role, url, body: role === "outsider" ? null : withoutMarker(body) };
+    }),
+  };
+}
+
+type Listing = ReturnType<typeof listTopics>;
+
+const KINDS = { thread: "Thread", finding: "Finding without a thread", review: "Request for changes" };
+
+/** Every line that comes from the forge is indented, so none can pass for a heading of ours. */
+export function listingInWords({ url, threads, more, outsiders }: Listing): string {
+  return paragraphs(
+    ...threads.map(topicInWords),
+    threads.length === 0 && `Nothing awaits the author on ${url}`,
+    more > 0 && `${more} more after these. Answer these with \`reviewer reply <id>\`, then ask again.`,
+    outsiders.length > 0 && `Left out, because no member wrote it: ${plural(outsiders.length, "comment")}.`,
+  );
+}
+
+function topicInWords({
+  id,
+  kind,
+  state,
+  severity,
+  title,
+  path,
+  side,
+  line,
+  code,
+  url,
+  comments,
+}: Listing["threads"][0]) {
+  const place = path !== null && `${oneLine(path)}:${line}${side === "old" ? " (deleted)" : ""}`;
+  const heading = [`${KINDS[kind]} ${id}`, state, severity, place, title && oneLine(title)].filter(Boolean).join(" · ");
+  return paragraphs(
+    `${heading}\n${url}`,
+    code?.replace(/^/gm, "    | "),
+    ...comments.map(({ author, role, body }) =>
+      body === null ? `  ${author} (outsider): left out` : `  ${author} (${role}):\n${indent(body)}`,
+    ),
+  );
+}

@@ -1,0 +1,141 @@
+import { oneLine, plural, shortSha } from "../../base/text.ts";
+import { duration } from "../../base/time.ts";
+import type { Decision } from "../../bot/decide.ts";
+import { LABELS } from "../../bot/labels.ts";
+import { ciState } from "../../bot/state/ci.ts";
+import { withoutMarker } from "../../bot/state/markers.ts";
+import { currentFailure, currentVerdict } from "../../bot/state/situation.ts";
+import type { Post, Status } from "../../forge/schemas.ts";
+import { awaitsAuthor, type Topic } from "./topics.ts";
+import type { Reading } from "./visit.ts";
+
+export const EXIT_CODES = {
+  clean: 0,
+  work: 1,
+  "needs-human": 3,
+  skipped: 4,
+  failed: 5,
+  "not-picked-up": 5,
+  "timed-out": 6,
+};
+
+/** With no outcome, the reason says what is awaited. */
+export interface Judgement {
+  outcome?: keyof typeof EXIT_CODES;
+  reason: string;
+}
+
+export interface Evidence {
+  now: Reading;
+  topics: Topic[];
+  statuses: Status[];
+  decision: Decision;
+  /** The bot has reacted to the pull request, or posted on it. */
+  seenByBot: boolean;
+  /** How long nothing has happened on the pull request or in its CI. */
+  quietFor: number;
+}
+
+/** How long to wait for what may never come. */
+export interface Patience {
+  pickup: number;
+  label: number;
+}
+
+const said = ({ body }: Post) => oneLine(withoutMarker(body));
+
+const hasLabel = ({ pull }: Reading, { name }: { name: string }) =>
+  pull.labels.some((label) => label.name.toLowerCase() === name);
+
+export function judge(evidence: Evidence, patience: Patience): Judgement {
+  const { now, topics, statuses } = evidence;
+  const { pull } = now;
+  if (!pull.open) return { outcome: "skipped", reason: `It is ${pull.merged ? "merged" : "closed"}` };
+  const call = callForPerson(now);
+  if (call) return { outcome: "needs-human", reason: call };
+
+  const review = judgeReview(evidence, patience);
+  if (review && review.outcome !== "skipped") return review;
+  if (topics.some(({ state }) => state === "with-bot") && !review) return { reason: "The bot has a reply to answer" };
+  const ci = ciState(statuses);
+  if (ci === "pending") return { reason: "CI is running" };
+
+  const awaiting = topics.filter(awaitsAuthor);
+  if (ci !== "failed" && isDeadlocked(awaiting)) {
+    const reason = `The bot holds to ${plural(awaiting.length, "blocker")} that the author disputes`;
+    return { outcome: "needs-human", reason };
+  }
+  const work = [
+    awaiting.length > 0 && `${plural(awaiting.length, "thread")} to answer`,
+    ci === "failed" && "CI failed",
+  ];
+  if (work.some(Boolean)) return { outcome: "work", reason: work.filter(Boolean).join(", and ") };
+  return review ?? judgeReadiness(evidence, patience);
+}
+
+/** More work by the author would not help. */
+export const needsPerson = (now: Reading, topics: Topic[]) =>
+  callForPerson(now) !== undefined || isDeadlocked(topics.filter(awaitsAuthor));
+
+const isDeadlocked = (awaiting: Topic[]) => awaiting.length > 0 && awaiting.every(({ deadlocked }) => deadlocked);
+
+/** The bot's notice counts without the label, which it may lack the access to set. */
+function callForPerson(now: Reading): string | undefined {
+  const { name } = LABELS.needsHuman;
+  const removal = now.discussion.events.findLast(({ label, removed }) => label === name && removed);
+  const reasons = now.ledger.notices
+    .filter(({ id, marker }) => marker.cause === name && id > (removal?.id ?? 0))
+    .flatMap(({ body }) => body.match(/(?<=^- ).+/gm) ?? []);
+  if (reasons.length > 0) return reasons.join(" ");
+  if (!hasLabel(now, LABELS.needsHuman)) return undefined;
+  // The label comes a moment before the notice.
+  const raised = now.ledger.verdicts.flatMap(({ id, marker }) => (id > (removal?.id ?? 0) ? marker.escalations : []));
+  return raised.map(({ why }) => why).join(" ") || `It has the label ${name}`;
+}
+
+/** Nothing, when the head is reviewed and no other review is on its way. */
+function judgeReview({ now, decision, seenByBot, quietFor }: Evidence, patience: Patience): Judgement | undefined {
+  const { pull, ledger, bot } = now;
+  if (decision.action !== "review") {
+    const [verdict, failure] = [currentVerdict(now), currentFailure(now)];
+    if (failure && failure.id > (verdict?.id ?? 0)) return { outcome: "failed", reason: said(failure) };
+    if (verdict)
+      return verdict.marker.verdict === "skipped" ? { outcome: "skipped", reason: said(verdict) } : undefined;
+    const why = decision.text.replace(/^skipped: /, "");
+    return { outcome: "skipped", reason: `No review is coming (${why}). A member can ask with "@${bot} review"` };
+  }
+
+  const obstacle = ledger.notices.findLast(
+    ({ marker }) => !marker.final && !marker.cleared && !["needs-human", "review-cap"].includes(marker.cause),
+  );
+  if (obstacle?.marker.cause === "pull-budget") return { outcome: "needs-human", reason: said(obstacle) };
+  if (obstacle) return { reason: said(obstacle) };
+  if (seenByBot || quietFor < patience.pickup) return { reason: `${shortSha(pull.head)} is not reviewed yet` };
+  return {
+    outcome: "not-picked-up",
+    reason: `${bot} has shown no sign in ${duration(quietFor)}. It may be down or busy, skip this repository or author, or have another name (--bot)`,
+  };
+}
+
+function judgeReadiness({ now, topics, quietFor }: Evidence, patience: Patience): Judgement {
+  const objectors = topics.filter(({ state }) => state === "with-person").map(({ posts }) => posts[0].author);
+  if (objectors.length > 0) {
+    return { outcome: "needs-human", reason: `${objectors.join(" and ")} requested changes, and must look again` };
+  }
+  if (!currentVerdict(now)?.marker.complete) {
+    return { outcome: "needs-human", reason: "Part of the change went unread by the bot" };
+  }
+  const clean = "Nothing awaits the author";
+  if (isReady(now)) return { outcome: "clean", reason: `${clean}, and it is ${LABELS.readyToMerge.name}` };
+  // Until the bot has set one label or the other, CI may still start and a person may still be called for.
+  if (quietFor < patience.label) return { reason: `Neither ${LABELS.readyToMerge.name} nor an objection has come yet` };
+  return { outcome: "clean", reason: `${clean}, though the bot has not set ${LABELS.readyToMerge.name}` };
+}
+
+/** A label from before the last push is about to come off. */
+export function isReady(now: Reading): boolean {
+  const last = now.discussion.events.findLast(
+    ({ type, label }) => type === "pull_push" || label === LABELS.readyToMerge.name,
+  );
+  return hasLabel(now, LABELS.readyToMerge) && last?.type === "label";
+}

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { Fault } from "../../base/fault.ts";
+import { ciState } from "../../bot/state/ci.ts";
+import { Reaction } from "../../forge/schemas.ts";
+import { parseConfig, type RepoConfig } from "../../review/config.ts";
+import { foresee } from "./coming.ts";
+import { type Evidence, type Judgement, judge, type Patience } from "./outcome.ts";
+import { readTopics } from "./topics.ts";
+import { type Reading, read, type Visit } from "./visit.ts";
+
+interface Options extends Patience {
+  deadline: number;
+  interval: number;
+  /** Hears of each new thing that is waited for. */
+  onWait(reason: string): void;
+}
+
+/** Polls until there is an outcome. An outage is waited out, once the forge has answered at all. */
+export async function watch(visit: Visit, options: Options): Promise<Evidence & Required<Judgement>> {
+  const config = await readConfig(visit);
+  let evidence = await gather(visit, config);
+  let judgement = judge(evidence, options);
+  let ciChangedAt = 0;
+  let told: string | undefined;
+
+  while (!judgement.outcome && Date.now() < options.deadline) {
+    if (judgement.reason !== told) options.onWait(judgement.reason);
+    told = judgement.reason;
+    await Bun.sleep(Math.max(0, Math.min(options.interval, options.deadline - Date.now())));
+    try {
+      const next = await gather(visit, config);
+      if (ciState(next.statuses) !== ciState(evidence.statuses)) ciChangedAt = Date.now();
+      evidence = { ...next, quietFor: Math.min(next.quietFor, Date.now() - ciChangedAt) };
+      judgement = judge(evidence, options);
+    } catch (error) {
+      if (!(error instanceof Fault && error.kind === "forge-down")) throw error;
+      judgement = { reason: error.message };
+    }
+  }
+  return { ...evidence, outcome: judgement.outcome ?? "timed-out", reason: judgement.reason };
+}
+
+async function gather(visit: Visit, config: RepoConfig): Promise<Evidence> {
+  const now = await read(visit);
+  const { events, reviews, inline } = now.discussion;
+  const lastActivity = Math.max(
+    now.pull.createdAt,
+    ...[events, reviews, inline].map((list) => list.at(-1)?.createdAt ?? 0),
+  );
+  const [statuses, seenByBot] = await Promise.all([visit.api.repo.statuses(now.pull.head), isSeenByBot(now)]);
+  return {
+    now,
+    topics: readTopics(now),
+    statuses,
+    decision: foresee(now, config),
+    seenByBot,
+    quietFor: Math.max(0, now.time - lastActivity),
+  };
+}
+
+async function isSeenByBot({ api: { repo, number }, ledger, bot }: Reading): Promise<boolean> {
+  if (ledger.markers.size > 0) return true;
+  const reactions = await repo.api.get(`${repo.path}/issues/${number}/reactions`, z.array(Reaction).nullable());
+  return reactions?.some(({ user }) => user === bot) ?? false;
+}
+
+async function readConfig({ api: { repo } }: Visit): Promise<RepoConfig> {
+  const tip = await repo.branchTip((await repo.read()).defaultBranch);
+  return parseConfig(tip && (await repo.rootFile(tip, "REVIEW.md")));
+}
