@@ -30,18 +30,27 @@ export class Fault extends Error {
   override readonly name = "Fault";
   /** The earliest time at which another try makes sense, where the other side gave one. */
   readonly until: number | undefined;
+  /** No answer came from the other side itself, so it may have done the work, or still be at it. */
+  readonly inDoubt: boolean;
 
   constructor(
     readonly kind: FaultKind,
     message: string,
-    { until, cause }: { until?: number; cause?: unknown } = {},
+    { until, cause, inDoubt = false }: { until?: number; cause?: unknown; inDoubt?: boolean } = {},
   ) {
     super(message, { cause });
     this.until = until;
+    this.inDoubt = inDoubt;
   }
 
   get handling() {
     return HANDLING[this.kind];
+  }
+
+  /** Whether another try is pointless after so many. A 404 can come of a rename, which the next reading follows. */
+  isFinal(failures: number, mostFailures: number): boolean {
+    if (this.handling === "stop") return this.kind !== "not-found" || failures > 1;
+    return this.handling === "retry" && failures >= mostFailures;
   }
 
   static from(error: unknown): Fault {

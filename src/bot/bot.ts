@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { join, resolve } from "node:path";
 import { Health } from "../base/health.ts";
 import type { Log } from "../base/log.ts";
@@ -37,6 +38,7 @@ export function createBot({ settings, store, log, dir, oneShot, signal }: Parts)
   const health = new Health(log);
   const scratch = join(resolve(dir), "scratch");
   const transport = { token, caFile: CA_FILE?.path, proxyEnv, timeout: settings.TIMEOUT_SECONDS * SECOND, signal };
+  setMaxListeners(0, signal);
   const created = store.facts.establish("created", Date.now());
   let identity: { login: string; since: number } | undefined;
 

@@ -8,6 +8,7 @@ import { learnFromMerge } from "./learn.ts";
 import { obey } from "./obey.ts";
 import { beginPass, findPull, ifPermitted } from "./read.ts";
 import { recordDecision, recordSituation } from "./record.ts";
+import { settleLostPosts } from "./settle.ts";
 import { type CiWatch, watchCi } from "./signals/ci-watch.ts";
 import { escalate } from "./signals/needs-human.ts";
 import { announceCap, announceWait, clearNotices } from "./signals/notices.ts";
@@ -42,15 +43,15 @@ export async function attend(bot: Bot, tasks: Tasks, ref: PullRef, delivery?: st
   const whyNot = whyNotServed(bot, pull);
   if (!pull || whyNot) {
     tasks.keepOnly(ref, []);
+    await bot.mirrors.dropRefs(ref.repo.id, refsOf(ref));
     recordDecision(bot, pull ?? ref, `skipped: ${whyNot}`, log);
     return [];
   }
   tasks.cancelStale(pull);
   const pass = await beginPass(bot, pull, log);
   recordSituation(pass);
-  for (const leftover of pass.now.discussion.pending) {
-    if (leftover.author === pass.now.bot) await pass.api.deleteReview(leftover);
-  }
+  const unsettled = await settleLostPosts(pass);
+  if (unsettled) return [unsettled];
   const waits = await act(pass, tasks);
   return pass.voice.spoke ? [READ_AGAIN] : waits;
 }

@@ -84,7 +84,10 @@ export class Models {
   }
 
   #closeGate({ kind, message, until = 0 }: Fault): Fault {
-    const probeAt = Date.now() + backoff(++this.#closings, PROBE_FACTOR * this.settings.RETRY_SECONDS * SECOND);
+    // Runs that are refused together count once.
+    if (Date.now() >= (this.#gate?.until ?? 0)) this.#closings++;
+    const probeAt =
+      Date.now() + backoff(Math.max(1, this.#closings), PROBE_FACTOR * this.settings.RETRY_SECONDS * SECOND);
     this.#gate = new Fault(kind, message, { until: until > Date.now() ? until : probeAt });
     this.health.report("model", message, { halting: kind !== "usage-limit" });
     return this.#gate;

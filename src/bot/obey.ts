@@ -1,27 +1,36 @@
 import type { Pass } from "./bot.ts";
 import { type Order, ordersIn, refusalOf } from "./commands.ts";
 import { limitReached, REFUSALS } from "./say/replies.ts";
+import { ifAllowedToComment } from "./signals/notices.ts";
 import { answersAround, isOwed, type Message, MOST_ANSWERS, requestEvents, reviewerRequests } from "./state/inbox.ts";
-import { isPerson } from "./state/situation.ts";
+import { isPerson, isServedAlready } from "./state/situation.ts";
+
+type Limit = keyof typeof MOST_ANSWERS;
 
 /** Answers the commands that are owed, and gathers in `pass.asked` the work that they and review requests ask for. */
 export async function obey(pass: Pass, messages: Message[]): Promise<void> {
   const { bot, now, asked, voice } = pass;
+  let given = 0;
   for (const message of messages.filter(({ post }) => isOwed(now, post))) {
     const [order, ...others] = ordersIn(message);
     if (!order) continue;
     const reply = others.length > 0 ? REFUSALS.several : await carryOut(pass, order);
-    if (reply && (await mayAnswer(pass, message, ["hour"]))) await voice.reply(message, reply);
+    if (!reply || !(await mayAnswer(pass, message, ["hour"], given))) continue;
+    await ifAllowedToComment(pass, () => voice.reply(message, reply));
+    given++;
   }
 
   const requests = reviewerRequests(now);
   if (now.pull.open) asked.reviews.push(...requests);
   for (const { id, author } of asked.reviews) if (isPerson(now, author)) bot.store.runs.grant(now.pull, id);
+  if (now.pull.open && requests.length === 0) await clearSpentRequest(pass);
+}
 
-  // While a request stands, the forge ignores the next one.
+/** While a request for the bot as reviewer stands, the forge ignores the next one. */
+async function clearSpentRequest({ now, api }: Pass): Promise<void> {
   const last = requestEvents(now).at(-1);
-  const isSpent = last && !last.removed && last.createdAt >= now.since && requests.length === 0;
-  if (isSpent && now.pull.open) await pass.api.withdrawReviewRequest(now.bot);
+  if (!last || last.removed) return;
+  if (last.createdAt >= now.since || isServedAlready(now, last.id)) await api.withdrawReviewRequest(now.bot);
 }
 
 async function carryOut(pass: Pass, order: Order): Promise<string | undefined> {
@@ -41,11 +50,14 @@ async function carryOut(pass: Pass, order: Order): Promise<string | undefined> {
   return command.handle(pass, order);
 }
 
-/** Keeps two bots from talking for ever. At a limit the bot says so, once. */
-export async function mayAnswer(pass: Pass, message: Message, limits: (keyof typeof MOST_ANSWERS)[]): Promise<boolean> {
+/**
+ * Keeps two bots from talking for ever. At a limit the bot says so, once.
+ * `unseen` counts the answers that were given or begun since the pull request was read.
+ */
+export async function mayAnswer(pass: Pass, message: Message, limits: Limit[], unseen: number): Promise<boolean> {
   const answers = answersAround(pass.now, message);
   const limit = limits.find((limit) => answers[limit].length >= MOST_ANSWERS[limit]);
-  if (!limit) return true;
+  if (!limit) return answers.hour.length + unseen < MOST_ANSWERS.hour;
   if (!pass.voice.spoke && !answers[limit].some(({ marker }) => marker.limit === limit)) {
     await pass.voice.reply(message, limitReached(limit, MOST_ANSWERS[limit]), { limit });
   }

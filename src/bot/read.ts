@@ -1,5 +1,5 @@
 import { Fault, tolerate } from "../base/fault.ts";
-import { type PullRef, pullName } from "../base/refs.ts";
+import { type PullRef, pullName, type RepoRef } from "../base/refs.ts";
 import type { Pull } from "../forge/schemas.ts";
 import { parseConfig, type RepoConfig } from "../review/config.ts";
 import type { Bot, Pass } from "./bot.ts";
@@ -9,17 +9,37 @@ import { isPerson, type Situation } from "./state/situation.ts";
 import { Voice } from "./voice.ts";
 
 /** Follows a rename or a move. Nothing, when the pull request is deleted or closed to the bot. */
-export async function findPull({ forge, store }: Bot, ref: PullRef): Promise<Pull | undefined> {
+export async function findPull(bot: Bot, ref: PullRef): Promise<Pull | undefined> {
+  const { forge, store } = bot;
   const read = (where: PullRef) => forge.pull(where).read().catch(tolerate("not-found"));
   let pull = await read(ref);
   // Another repository can have taken the old name.
   if (pull?.repo.id !== ref.repo.id) {
-    const repo = await forge.repoById(ref.repo.id);
-    if (!repo) store.repos.stopSweeping(ref.repo);
+    const repo = await followRepo(bot, ref.repo);
     pull = repo && (await read({ ...ref, repo }));
   }
   if (pull) store.repos.note(pull.repo);
   return pull;
+}
+
+/** Notes where a repository is now. One that is deleted, or closed to the bot, leaves the sweep. */
+export async function followRepo(bot: Bot, known: RepoRef): Promise<RepoRef | undefined> {
+  const find = () => bot.forge.repoById(known.id);
+  const repo = (await find()) ?? (await checkForge(bot).then(find));
+  if (repo) bot.store.repos.note(repo);
+  else bot.store.repos.stopSweeping(known);
+  return repo;
+}
+
+/** A refusal means something only while the forge knows the bot: a proxy with no forge behind it answers 404 to all. */
+export async function checkForge({ forge }: Bot): Promise<void> {
+  await forge.whoAmI().catch((error) => {
+    const { kind, handling, message } = Fault.from(error);
+    if (handling !== "stop") throw error;
+    throw kind === "forge-denied"
+      ? new Fault("forge-credential", `${message}. Check FORGE_TOKEN's scopes, and that the bot may sign in`)
+      : new Fault("forge-down", `${message}. Check FORGE_URL, and that the forge is running`);
+  });
 }
 
 export async function beginPass(bot: Bot, pull: Pull, log = bot.log.child({ pull: pullName(pull) })): Promise<Pass> {

@@ -4,6 +4,7 @@ import { type PullRef, pullKey } from "../base/refs.ts";
 import { backoff, SECOND } from "../base/time.ts";
 import type { Pull } from "../forge/schemas.ts";
 import type { Bot, Pass } from "./bot.ts";
+import { ifAllowedToComment } from "./signals/notices.ts";
 
 const MAX_ATTEMPTS = 5;
 
@@ -149,7 +150,8 @@ export class Tasks {
       this.#noteFailure(pass.log, task, progress, error);
       if (!isHopeless(progress)) return retrying(progress);
     }
-    if (progress.fault) await task.giveUp(pass, progress.fault);
+    const { fault } = progress;
+    if (fault) await ifAllowedToComment(pass, () => task.giveUp(pass, fault));
     progress.published = true;
     return undefined;
   }
@@ -161,13 +163,12 @@ export class Tasks {
     progress.fault = fault;
     if (fault.handling !== "wait") progress.attempts++;
     const pause = backoff(Math.max(1, progress.attempts), this.bot.settings.RETRY_SECONDS * SECOND);
-    const pauses = fault.kind === "forge-credential" || (fault.handling === "retry" && !isHopeless(progress));
+    const pauses = fault.kind === "forge-credential" || (fault.handling !== "wait" && !isHopeless(progress));
     progress.retryAt = pauses ? Math.max(Date.now() + pause, fault.until ?? 0) : 0;
   }
 }
 
-const isHopeless = ({ fault, attempts }: Progress) =>
-  fault?.handling === "stop" || (fault?.handling === "retry" && attempts >= MAX_ATTEMPTS);
+const isHopeless = ({ fault, attempts }: Progress) => fault?.isFinal(attempts, MAX_ATTEMPTS) === true;
 
 const retrying = ({ fault, retryAt }: Progress): Wait => ({
   reason: `retrying: ${fault?.message}`,

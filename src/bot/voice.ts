@@ -1,3 +1,4 @@
+import { Fault, Fault } from "../base/fault.ts";
 import type { PullRef } from "../base/refs.ts";
 import type { Redact } from "../base/secrets.ts";
 import { digest, paragraphs } from "../base/text.ts";
@@ -5,12 +6,14 @@ import type { PullApi } from "../forge/pull.ts";
 import type { Anchor, Post } from "../forge/schemas.ts";
 import type { Thread } from "../forge/threads.ts";
 import type { Receipts } from "../store/receipts.ts";
+import { CUT_SHORT } from "./say/notices.ts";
 import { quoting } from "./say/replies.ts";
-import { type NewMarker, type ReplyMarker, renderMarker, withoutMarker } from "./state/markers.ts";
+import { sending } from "./state/lost-posts.ts";
+import { markerOf, type NewMarker, type ReplyMarker, renderMarker, withoutMarker } from "./state/markers.ts";
 import { readAddress } from "./state/mentions.ts";
 import type { Situation } from "./state/situation.ts";
 
-/** MySQL holds a post in 65,535 bytes. */
+/** MySQL holds a post in 65,535 bytes. The rest is room for saying that one was cut. */
 const MAX_POST_BYTES = 65_000;
 
 export interface Draft {
@@ -89,10 +92,24 @@ export class Voice {
     const rehearsed = this.api.repo.api.connection.readOnly;
     const deed = `posted:${digest(marker, this.now.ledger.markers.size, rehearsed)}` as const;
     if (this.now.receipts.has(deed)) return;
-    await write();
-    this.spoke = true;
+    await this.#send(marker, write);
     this.receipts.add(this.#ref, deed);
     for (const id of (marker.kind === "reply" && marker.answers) || []) this.receipts.add(this.#ref, `answered:${id}`);
+  }
+
+  /** A crash or a lost answer leaves the receipt standing, and nothing more is posted until it is cleared up. */
+  async #send(marker: NewMarker, write: () => Promise<void>): Promise<void> {
+    const deed = sending(markerOf(renderMarker(marker)));
+    this.receipts.add(this.#ref, deed);
+    try {
+      await write();
+    } catch (error) {
+      if (Fault.from(error).inDoubt) this.spoke = true;
+      else this.receipts.remove(this.#ref, deed);
+      throw error;
+    }
+    this.receipts.remove(this.#ref, deed);
+    this.spoke = true;
   }
 
   #render({ text, footer, marker }: Draft): string {
@@ -101,14 +118,20 @@ export class Voice {
   }
 }
 
-/** Cuts between lines, where no code span is open, and closes a code block that the cut leaves open. */
+/** Cuts between lines, where no code span is open, and closes the code block and the fold that the cut leaves open. */
 function fit(text: string, bytes: number): string {
   if (Buffer.byteLength(text) <= bytes) return text;
-  const kept = Buffer.from(text).toString("utf8", 0, Math.max(0, bytes)).split("\n").slice(0, -1);
-  let openFence = "";
-  for (const line of kept) {
-    const fence = line.match(/^(`{3,})\w*$/)?.[1];
-    if (fence && fence.length >= openFence.length) openFence = openFence ? "" : fence;
+  let kept = "";
+  let [fence, fold, room] = ["", "", bytes];
+  for (const line of text.split("\n")) {
+    const opensFence = !fence && /^`{3,}(?=\w*$)/.exec(line)?.[0];
+    room -= Buffer.byteLength(`${line}\n${opensFence || ""}`);
+    if (room < 0) break;
+    kept += `${line}\n`;
+    if (opensFence) fence = opensFence;
+    else if (line === fence) fence = "";
+    else if (!fence && /^<\/?details>/.test(line)) fold = line.startsWith("</") ? "" : "</details>";
   }
-  return paragraphs([...kept, openFence].join("\n").trimEnd(), "*The rest is too long for the forge.*");
+  if (!kept) throw new Fault("too-large", "The post is larger than the forge can hold");
+  return paragraphs((kept + fence).trimEnd(), fold, CUT_SHORT);
 }

@@ -98,7 +98,7 @@ export class Api {
     } catch (error) {
       // ky's errors carry the Authorization header, so only their words are kept.
       const { message } = Fault.from(error instanceof Error && error.cause ? error.cause : error);
-      throw new Fault("forge-down", `The forge cannot be reached (${method} ${path}): ${message}`);
+      throw new Fault("forge-down", `The forge cannot be reached (${method} ${path}): ${message}`, { inDoubt: true });
     }
 
     this.#clockOffset = Date.parse(response.headers.get("date") ?? "") - Date.now() || 0;
@@ -122,6 +122,8 @@ function faultOf(call: string, { status, headers }: Response, text: string): Fau
   const wait = Number(headers.get("retry-after")) * SECOND;
   return new Fault(kindOf(status), `The forge answered ${status} to ${call}${detail}${remedy}`, {
     until: wait ? Date.now() + wait : undefined,
+    // The forge's own failure is a 500. Anything higher is a proxy's word.
+    inDoubt: status > 500,
   });
 }
 

@@ -91,8 +91,8 @@ export class PullApi {
         comments: comments.map((comment) => ({ ...position(comment), body: comment.body })),
       });
     } catch (error) {
-      // If the forge is down for this too, the next reading finds the leftover.
-      await this.#discardLeftovers().catch(tolerate("forge-down"));
+      // The forge may still be filling it in. Then, or if the forge is down for this too, a later reading finds it.
+      if (!Fault.from(error).inDoubt) await this.#discardLeftovers().catch(tolerate("forge-down"));
       throw error;
     }
   }

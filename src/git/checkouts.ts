@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -29,9 +30,9 @@ export class Checkouts {
     const checkout = this.#idle.splice(best, 1)[0] ?? (await this.#create(commit));
     const dir = join(this.root, checkout.name);
     try {
-      if (checkout.commit !== commit) {
+      if (checkout.commit !== commit || !existsSync(dir)) {
         checkout.commit = undefined;
-        await new Git(dir).run(["checkout", "--force", "--detach", commit]);
+        await new Git(dir, undefined, this.git.signal).run(["checkout", "--force", "--detach", commit]);
         checkout.commit = commit;
       }
       return await use(dir);

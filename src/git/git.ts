@@ -33,6 +33,8 @@ export class Git {
     readonly dir: string,
     // The ceiling stops git from taking an enclosing repository for a damaged mirror.
     private readonly env: Environment = { ...isolatedEnv(), GIT_CEILING_DIRECTORIES: dirname(dir) },
+    /** Ends every command, at shutdown. */
+    readonly signal?: AbortSignal,
   ) {}
 
   async text(args: string[], options?: RunOptions): Promise<string> {
@@ -56,14 +58,17 @@ export class Git {
   async #call<T>(command: string | undefined, options: RunOptions, task: (git: SimpleGit) => Promise<T>) {
     const { input, answers = [], limit } = options;
     const env = { ...this.env, ...options.env };
-    const overflow = new AbortController();
+    const cancel = new AbortController();
     let exitCode = 0;
     let printed = 0;
+    const stop = () => cancel.abort();
+    this.signal?.throwIfAborted();
+    this.signal?.addEventListener("abort", stop);
     try {
       const git = simpleGit({
         baseDir: this.dir,
         allowEnvironment: Object.keys(env),
-        abort: overflow.signal,
+        abort: cancel.signal,
         timeout: { block: 5 * MINUTE },
         input: () => input,
         // Left alone, simple-git takes a failure without words on stderr for a success.
@@ -77,14 +82,16 @@ export class Git {
         .outputHandler((_, stdout) =>
           stdout.on("data", (chunk: Buffer) => {
             printed += chunk.length;
-            if (limit && printed > limit.bytes) overflow.abort();
+            if (limit && printed > limit.bytes) cancel.abort();
           }),
         );
       const result = await task(git);
-      overflow.signal.throwIfAborted();
+      cancel.signal.throwIfAborted();
       return { result, exitCode };
     } catch (error) {
-      throw limit && overflow.signal.aborted ? limit.fault : gitFault(command, Fault.from(error).message);
+      throw limit && printed > limit.bytes ? limit.fault : gitFault(command, Fault.from(error).message);
+    } finally {
+      this.signal?.removeEventListener("abort", stop);
     }
   }
 }

@@ -30,8 +30,11 @@ export class Mirror {
   checkouts: Checkouts;
   readonly #oneWriter = pLimit(1);
 
-  constructor(private readonly dir: string) {
-    this.git = new Git(join(dir, "git"));
+  constructor(
+    private readonly dir: string,
+    signal?: AbortSignal,
+  ) {
+    this.git = new Git(join(dir, "git"), undefined, signal);
     this.checkouts = new Checkouts(this.git, join(dir, "trees"));
   }
 
@@ -77,12 +80,11 @@ export class Mirror {
     });
   }
 
-  dropRefs(prefix: string): Promise<void> {
-    return this.#oneWriter(async () => {
-      if (!existsSync(this.git.dir)) return;
-      const input = await this.git.text(["for-each-ref", "--format=delete %(refname)", prefix]);
-      if (input) await this.git.run(["update-ref", "--stdin"], { input });
-    });
+  /** Does not wait for its turn: a job calls this, and a long fetch would hold the job's place in the queue. */
+  async dropRefs(prefix: string): Promise<void> {
+    if (!existsSync(this.git.dir)) return;
+    const input = await this.git.text(["for-each-ref", "--format=delete %(refname)", prefix]);
+    if (input) await this.git.run(["update-ref", "--stdin"], { input });
   }
 
   /** Clears what a killed process leaves: worktrees, locks and half-received packs. */
@@ -102,6 +104,7 @@ export class Mirror {
       try {
         await this.git.run(["fsck", "--no-dangling"]);
       } catch {
+        if (this.git.signal?.aborted) return;
         this.checkouts = new Checkouts(this.git, join(this.dir, "trees"));
         await remove(this.dir);
       }

@@ -30,7 +30,7 @@ export class Mirrors {
       await utimes(join(this.root, String(source.id)), new Date(), new Date());
       return await work(mirror, new Remote(source.cloneUrl, this.transport));
     } catch (error) {
-      if (Fault.from(error).kind === "git" && !this.transport.signal.aborted) await mirror.discardIfBroken();
+      if (Fault.from(error).kind === "git") await mirror.discardIfBroken();
       throw error;
     }
   }
@@ -57,7 +57,7 @@ export class Mirrors {
   #mirror(id: string): Promise<Mirror> {
     let opened = this.#open.get(id);
     if (!opened) {
-      const mirror = new Mirror(join(this.root, id));
+      const mirror = new Mirror(join(this.root, id), this.transport.signal);
       opened = mirror.clearLeftovers().then(() => mirror);
       opened.catch(() => this.#open.delete(id));
       this.#open.set(id, opened);

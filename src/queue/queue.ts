@@ -104,14 +104,15 @@ export class Queue {
     if (fault.kind === "forge-down" || fault.kind === "forge-credential")
       health.report("forge", fault.message, { halting: true });
     if (fault.kind === "forge-credential") {
-      this.#pausedUntil = Date.now() + backoff(++this.#refusals, firstRetry);
+      // Jobs that are refused together count once.
+      if (Date.now() >= this.#pausedUntil) this.#pausedUntil = Date.now() + backoff(++this.#refusals, firstRetry);
       list.postpone(due, { dueAt: this.#pausedUntil, failures: due.failures, reason: `waiting: ${fault.message}` });
       return;
     }
 
     this.#refusals = 0;
     const failures = due.failures + 1;
-    if (fault.handling === "stop" || failures >= mostFailures) {
+    if (fault.isFinal(failures, mostFailures)) {
       giveUp(due, fault);
       list.finish(due);
       return;

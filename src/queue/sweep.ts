@@ -3,6 +3,7 @@ import { type PullRef, pullKey, type RepoRef } from "../base/refs.ts";
 import { isServed, matchesRepo, ownerOf } from "../base/repo-patterns.ts";
 import { DAY, SECOND } from "../base/time.ts";
 import type { Bot } from "../bot/bot.ts";
+import { checkForge, followRepo } from "../bot/read.ts";
 
 /** The forge stamps a change before it shows in a search. */
 const OVERLAP = 5 * SECOND;
@@ -18,7 +19,7 @@ export class Sweep {
   ) {}
 
   async run(): Promise<void> {
-    const { settings, store, forge, health } = this.bot;
+    const { settings, store, health } = this.bot;
     const delivered = store.repos.all().filter((repo) => repo.delivered && isServed(settings.REPOS, repo.name));
     const named = settings.REPOS.filter((pattern) => !pattern.startsWith("!"));
     const owners = new Set([...named, ...delivered.map(({ name }) => name)].map(ownerOf));
@@ -27,8 +28,8 @@ export class Sweep {
     const covers = ({ id, name }: RepoRef) =>
       matchesRepo(settings.REPOS, name) || (deliveredIds.has(id) && isServed(settings.REPOS, name));
     try {
+      if (owners.size === 0 || !this.bot.knownLogin()) await checkForge(this.bot);
       const { since } = await this.bot.identify();
-      if (owners.size === 0) await forge.whoAmI();
       for (const owner of owners) await this.#sweepOwner(owner, since, covers);
       health.clear("forge");
     } catch (error) {
@@ -57,17 +58,17 @@ export class Sweep {
       health.clear(`sweep of ${owner}`);
     } catch (error) {
       if (Fault.from(error).handling !== "stop") throw error;
-      await this.#followOwner(owner, Fault.from(error));
+      await this.#followOwner(owner, cursor, Fault.from(error));
     }
   }
 
   /** An owner that the forge does not know was renamed or deleted, or is a mistake in `REPOS`. */
-  async #followOwner(owner: string, fault: Fault): Promise<void> {
-    const { settings, store, forge, health } = this.bot;
+  async #followOwner(owner: string, cursor: number, fault: Fault): Promise<void> {
+    const { settings, store, health } = this.bot;
+    await checkForge(this.bot);
     for (const known of store.repos.all().filter(({ name }) => ownerOf(name) === owner)) {
-      const repo = await forge.repoById(known.id);
-      if (repo) store.repos.note(repo);
-      else store.repos.stopSweeping(known);
+      const repo = await followRepo(this.bot, known);
+      if (repo) store.facts.establish(`swept:${ownerOf(repo.name)}`, cursor);
     }
     const swept = store.repos.all().flatMap(({ name, delivered }) => (delivered ? name : []));
     if ([...settings.REPOS, ...swept].map(ownerOf).includes(owner)) {

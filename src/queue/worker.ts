@@ -1,14 +1,15 @@
-import type { Fault } from "../base/fault.ts";
+import { Fault } from "../base/fault.ts";
 import type { PullRef } from "../base/refs.ts";
 import { SECOND } from "../base/time.ts";
 import type { Bot } from "../bot/bot.ts";
 import { attend } from "../bot/job.ts";
+import { checkForge } from "../bot/read.ts";
 import { recordDecision } from "../bot/record.ts";
 import { Tasks } from "../bot/tasks.ts";
 import { Queue } from "./queue.ts";
 
-/** At the longest backoff, a server keeps trying for about a day. */
-const MOST_FAILURES = { server: 300, oneShot: 4 };
+/** A job fails when it cannot even say so on the forge, so a server that gave up would lose the work in silence. */
+const MOST_FAILURES = { server: Infinity, oneShot: 4 };
 
 interface Listeners {
   onIdle(): void;
@@ -27,7 +28,10 @@ export function createWorker(bot: Bot, { onIdle, onGiveUp }: Listeners) {
     mostFailures: MOST_FAILURES[bot.oneShot ? "oneShot" : "server"],
     onIdle,
     async job(due) {
-      const waits = await attend(bot, tasks, due, due.delivery ?? undefined);
+      const waits = await attend(bot, tasks, due, due.delivery ?? undefined).catch(async (error) => {
+        if (Fault.from(error).handling === "stop") await checkForge(bot);
+        throw error;
+      });
       health.clear(`work in ${due.repo.name}`);
       return waits;
     },

@@ -1,4 +1,4 @@
-import type { Fault } from "../../base/fault.ts";
+import { Fault } from "../../base/fault.ts";
 import type { Pass } from "../bot.ts";
 import { MOST_AUTOMATIC_REVIEWS } from "../decide.ts";
 import { failureCleared, noLongerWaiting, reviewCapReached, waiting } from "../say/notices.ts";
@@ -6,16 +6,20 @@ import { failureCleared, noLongerWaiting, reviewCapReached, waiting } from "../s
 /** Causes that are no wait, and so never clear. */
 const LASTING = ["review-cap", "needs-human"];
 
-export function postNotice(
-  { now: { pull }, voice }: Pass,
-  cause: string,
-  text: string,
-  reasons?: string[],
-): Promise<void> {
-  return voice.comment({
-    text,
-    marker: { kind: "notice", head: pull.head, base: pull.base, cause, final: false, reasons },
+/** A locked pull request takes reviews but no comments, and a comment that is refused must not hold up its review. */
+export async function ifAllowedToComment({ bot, log }: Pass, comment: () => Promise<void>): Promise<void> {
+  await comment().catch((error) => {
+    const { kind, message } = Fault.from(error);
+    // A one-shot run's exit code is the only place left to say it.
+    if (kind !== "forge-denied" || bot.oneShot) throw error;
+    log.warn({ cause: message }, "A comment was refused");
   });
+}
+
+export function postNotice(pass: Pass, cause: string, text: string, reasons?: string[]): Promise<void> {
+  const { head, base } = pass.now.pull;
+  const marker = { kind: "notice", head, base, cause, final: false, reasons } as const;
+  return ifAllowedToComment(pass, () => pass.voice.comment({ text, marker }));
 }
 
 const stands = ({ now }: Pass, cause: string) =>
@@ -33,7 +37,10 @@ export async function announceWait(pass: Pass, obstacle: Fault): Promise<void> {
 
 /** A wait counts as over only when the work is done, or each probe of a broken link would bring a new notice. */
 export async function clearNotices({ now: { ledger }, voice }: Pass, workRemains: boolean): Promise<void> {
-  const lastVerdict = ledger.verdicts.at(-1)?.id ?? 0;
+  // A verdict that only changes the one before it says nothing of a later head that failed.
+  const isNew = ({ marker }: (typeof ledger.verdicts)[number], index: number) =>
+    marker.kind === "review" || marker.requests.length > 0 || marker.head !== ledger.verdicts[index - 1]?.marker.head;
+  const lastVerdict = ledger.verdicts.findLast(isNew)?.id ?? 0;
   for (const notice of ledger.notices) {
     const { cause, cleared, final, head } = notice.marker;
     if (cleared || LASTING.includes(cause) || (final ? lastVerdict < notice.id : workRemains)) continue;
