@@ -1,4 +1,4 @@
-import { Fault, Fault } from "../base/fault.ts";
+import { Fault } from "../base/fault.ts";
 import type { PullRef } from "../base/refs.ts";
 import type { Redact } from "../base/secrets.ts";
 import { digest, paragraphs } from "../base/text.ts";
