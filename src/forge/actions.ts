@@ -5,19 +5,35 @@ import type { Status } from "./schemas.ts";
 
 const LOG_TAIL = { lines: 80, characters: 6000 };
 
-const Jobs = z.object({
-  jobs: z.array(z.object({ id: z.number(), name: z.string(), head_sha: z.string() })).nullable(),
-});
+const Job = z.object({ id: z.number(), name: z.string() });
+const GiteaJobs = z.object({ jobs: z.array(Job.extend({ head_sha: z.string() })) });
+const ForgejoRuns = z.object({ workflow_runs: z.array(z.object({ id: z.number() })) });
 
-/** The end of the log of the Actions job behind a status. Only numbers are taken from the status's URL. */
+const unserved = tolerate("not-found", "forge-denied", "forge-rejected", "forge-down");
+
+/** The end of the log of the Actions job behind a status. Only two numbers are taken from the status's URL. */
 export async function jobLogTail(repo: RepoApi, head: string, status: Status): Promise<string | undefined> {
-  const run = status.url.match(/\/actions\/runs\/(\d+)/)?.[1];
+  const [, run, position] = status.url.match(/\/actions\/runs\/(\d+)\/jobs\/(\d+)/) ?? [];
   if (!run) return undefined;
-  const unserved = tolerate("not-found", "forge-denied", "forge-rejected", "forge-down");
-  const found = await repo.api.get(`${repo.path}/actions/runs/${run}/jobs`, Jobs).catch(unserved);
-  const job = found?.jobs?.find(({ name, head_sha }) => head_sha === head && status.context.includes(` / ${name} (`));
-  const log = job && (await repo.api.text(`${repo.path}/actions/jobs/${job.id}/logs`).catch(unserved));
+  const jobs =
+    (await giteaJobs(repo, run, head).catch(unserved)) ?? (await forgejoJobs(repo, run, head).catch(unserved));
+  const job = jobs?.find(({ name }) => status.context.includes(` / ${name} (`));
+  // Older forges tell a reader no job's id. Their web page takes no token, so it serves public repositories alone.
+  const path = job ? `${repo.path}/actions/jobs/${job.id}` : `../../${repo.name}/actions/runs/${run}/jobs/${position}`;
+  const log = await repo.api.text(`${path}/logs`).catch(unserved);
   return log && tailOf(log);
+}
+
+/** From Gitea 1.26 on, the URL holds the run's id. Before, it holds its number, which can be another run's id. */
+async function giteaJobs({ api, path }: RepoApi, run: string, head: string) {
+  const { jobs } = await api.get(`${path}/actions/runs/${run}/jobs`, GiteaJobs);
+  return jobs.filter(({ head_sha }) => head_sha === head);
+}
+
+/** Forgejo 16 finds a run by its number. */
+async function forgejoJobs({ api, path }: RepoApi, run: string, head: string) {
+  const { workflow_runs } = await api.get(`${path}/actions/runs`, ForgejoRuns, { run_number: run, head_sha: head });
+  return workflow_runs[0] && api.get(`${path}/actions/runs/${workflow_runs[0].id}/jobs`, z.array(Job));
 }
 
 const tailOf = (log: string) =>

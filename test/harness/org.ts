@@ -5,6 +5,7 @@ const access = (code: string, pulls: string, issues: string) => ({
   "repo.code": code,
   "repo.pulls": pulls,
   "repo.issues": issues,
+  "repo.actions": "read",
 });
 
 /** The same accounts serve in every organisation of a forge. */
