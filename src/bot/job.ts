@@ -13,7 +13,7 @@ import { type CiWatch, watchCi } from "./signals/ci-watch.ts";
 import { escalate } from "./signals/needs-human.ts";
 import { announceCap, announceWait, clearNotices } from "./signals/notices.ts";
 import { passesReview, setReady } from "./signals/ready.ts";
-import { setStatus } from "./signals/status.ts";
+import { abandonStatuses, setStatus } from "./signals/status.ts";
 import { fixAwaitsCi } from "./state/fix-requests.ts";
 import { messagesTo } from "./state/inbox.ts";
 import { currentVerdict } from "./state/situation.ts";
@@ -43,6 +43,7 @@ export async function attend(bot: Bot, tasks: Tasks, ref: PullRef, delivery?: st
   const whyNot = whyNotServed(bot, pull);
   if (!pull || whyNot) {
     tasks.keepOnly(ref, []);
+    if (pull && !pull.repo.archived) await abandonStatuses(bot, pull);
     await bot.mirrors.dropRefs(ref.repo.id, refsOf(ref));
     recordDecision(bot, pull ?? ref, `skipped: ${whyNot}`, log);
     return [];

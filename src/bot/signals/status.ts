@@ -1,5 +1,5 @@
-import type { Status } from "../../forge/schemas.ts";
-import type { Pass } from "../bot.ts";
+import type { Pull, Status } from "../../forge/schemas.ts";
+import type { Bot, Pass } from "../bot.ts";
 import { ifPermitted } from "../read.ts";
 import { STATUS_LINES, statusLine } from "../say/reviews.ts";
 import { ownContext } from "../state/ci.ts";
@@ -8,6 +8,7 @@ import { currentFailure, currentVerdict, type Situation } from "../state/situati
 import type { Wait } from "../tasks.ts";
 
 type Shown = Pick<Status, "state" | "description" | "url">;
+type Place = { head: string; context: string };
 
 /** The forge counts `warning` as a success, so whatever is no pass is a failure or an error. */
 const STATES = {
@@ -19,23 +20,28 @@ const STATES = {
 };
 
 /** Keeps the head's status in step with the review, and finishes any that was left pending. */
-export async function setStatus(pass: Pass, statuses: Status[], review: Wait | undefined): Promise<void> {
-  const { bot, now } = pass;
+export async function setStatus({ bot, now }: Pass, statuses: Status[], review: Wait | undefined): Promise<void> {
   const { pull, config } = now;
   const here = { head: pull.head, context: ownContext(pull.base) };
   const present = statuses.find(({ context }) => context === here.context);
-  const abandoned = { state: "error", description: STATUS_LINES.abandoned, url: pull.url };
   // A one-shot run that is killed could not finish a pending status.
   const shown = config.status ? statusOf(now, bot.oneShot && review?.active ? undefined : review) : undefined;
-  const wanted = shown ?? (present?.state === "pending" ? abandoned : undefined);
+  const wanted = shown ?? (present?.state === "pending" ? abandoned(pull) : undefined);
 
-  for (const pending of bot.store.pendingStatuses.of(pull)) {
-    if (!(wanted && Bun.deepEquals(pending, here))) await write(pass, pending, abandoned);
-  }
+  await abandonStatuses(bot, pull, wanted && here);
   if (wanted && (wanted.state !== present?.state || wanted.description !== present.description))
-    await write(pass, here, wanted);
+    await write(bot, pull, here, wanted);
   else if (wanted?.state !== "pending") bot.store.pendingStatuses.remove(pull, here);
 }
+
+/** Finishes the statuses that were set to pending for a review that will not come. */
+export async function abandonStatuses(bot: Bot, pull: Pull, except?: Place): Promise<void> {
+  for (const place of bot.store.pendingStatuses.of(pull)) {
+    if (!Bun.deepEquals(place, except)) await write(bot, pull, place, abandoned(pull));
+  }
+}
+
+const abandoned = ({ url }: Pull): Shown => ({ state: "error", description: STATUS_LINES.abandoned, url });
 
 function statusOf(now: Situation, review: Wait | undefined): Shown | undefined {
   const { url } = now.pull;
@@ -50,11 +56,11 @@ function statusOf(now: Situation, review: Wait | undefined): Shown | undefined {
   return failure && { state: "error", description: STATUS_LINES.failed, url: failure.url };
 }
 
-async function write({ bot, now: { pull }, api }: Pass, place: { head: string; context: string }, shown: Shown) {
+async function write(bot: Bot, pull: Pull, place: Place, shown: Shown) {
   const { pendingStatuses } = bot.store;
   if (shown.state === "pending") pendingStatuses.add(pull, place);
   const written = await ifPermitted(bot, `statuses in ${pull.repo.name}`, () =>
-    api.repo.setStatus(place.head, { ...shown, context: place.context }).then(() => true),
+    bot.forge.repo(pull.repo.name).setStatus(place.head, { ...shown, context: place.context }).then(() => true),
   );
   if (shown.state !== "pending" || !written) pendingStatuses.remove(pull, place);
 }
