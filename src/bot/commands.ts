@@ -36,12 +36,19 @@ const REFUSAL_FOR = {
   },
 };
 
-/** The word has to end its clause: "review comments are odd" and "fix is pushed" are no commands. */
-const clause = (word: string) =>
-  new RegExp(
-    `^(?:please )?${word}(?: +(?:this|it|these|all|now|please|pr|pull request))*(?: *$| *[,.:!\\n]+\\s*(.*))`,
-    "is",
-  );
+const FILLER =
+  "(?:,? +(?:this|it|these|all|the|my|pr|pull request|changes|reviews|reviewing|(?:for )?now|please|thanks))*";
+const EMOJI = String.raw`\p{Extended_Pictographic}|\p{Emoji_Modifier}|\uFE0F|:[\w+-]+:`;
+const LINE_END = `(?:[ .!]|${EMOJI})*(?:$|\\n)`;
+const CLAUSE_END = String.raw`(?:${LINE_END}| *[,.:;!]+\s| +- | *[–—])`;
+
+const opening = (source: string) => new RegExp(`^(?:please,? +)?${source}`, "isu");
+
+/** The word has to end its clause: "review comments are odd" and "fix.ts is gone" are no commands. */
+const clause = (word: string) => opening(`${word}${FILLER}${CLAUSE_END}(.*)`);
+
+/** Nothing else may be on its line: "memory, not disk, is the limit" is no command. */
+const alone = (words: string) => opening(`${words}(?:,? +please)?${LINE_END}`);
 
 function askForReview(again: boolean) {
   return ({ asked }: Pass, { post, argument }: Order): undefined => {
@@ -52,7 +59,7 @@ function askForReview(again: boolean) {
 export const COMMANDS: Command[] = [
   {
     syntax: "review again [focus]",
-    pattern: /^(?:please )?review +again\b[\s,.:!]*(.*)/is,
+    pattern: opening(String.raw`(?:re-?)?review${FILLER} +again\b[\s,.:;!?–—-]*(.*)`),
     help: "Reviews the whole pull request from scratch, nits included. Words after it steer the review",
     who: "members",
     needsOpenPull: true,
@@ -60,7 +67,7 @@ export const COMMANDS: Command[] = [
   },
   {
     syntax: "review",
-    pattern: clause("review"),
+    pattern: clause("(?:re-?)?review"),
     help: "Reviews now, also a draft, a `no-review` pull request or an outsider's",
     who: "members",
     needsOpenPull: true,
@@ -93,7 +100,7 @@ export const COMMANDS: Command[] = [
   },
   {
     syntax: "remember <rule>",
-    pattern: /^(?:please )?remember\b[\s,:]*(?!.*\?$)(.*)/is,
+    pattern: opening(String.raw`remember(?:[\s,:]+|[.!]*$)(?!.*\?$)(.*)`),
     help: "Keeps a rule for later reviews in this repository",
     who: "people",
     unedited: true,
@@ -106,7 +113,7 @@ export const COMMANDS: Command[] = [
   },
   {
     syntax: "forget <id>",
-    pattern: /^(?:please )?forget(?: +#?(\d+)\b|[ .!]*$)/i,
+    pattern: opening(String.raw`forget(?: +#?(\d+))?(?: +please)?${CLAUSE_END}`),
     help: "Removes an entry from the memory",
     who: "people",
     unedited: true,
@@ -117,7 +124,7 @@ export const COMMANDS: Command[] = [
   },
   {
     syntax: "memory",
-    pattern: clause("memory"),
+    pattern: alone("memory\\??"),
     help: "Lists what is remembered for this repository",
     who: "members",
     handle: ({ bot, now }) =>
@@ -125,7 +132,7 @@ export const COMMANDS: Command[] = [
   },
   {
     syntax: "help",
-    pattern: /^help(?: please)?[ .!?]*(?:$|\n)/i,
+    pattern: alone("help\\??"),
     help: "Shows this table",
     who: "members",
     handle: ({ now }) => say.help(now.bot, COMMANDS),

@@ -46,11 +46,17 @@ export function reviewerRequests(now: Situation): ReviewRequest[] {
   return standing.filter((event) => isOwed(now, event)).map(({ id, author }) => ({ id, author }));
 }
 
+/** Says that it is fixed, and neither asks, denies nor promises anything. */
 export const claimsFix = ({ words }: Pick<Message, "words">) =>
-  /\b(fixed|done|addressed)\b/i.test(words) && !/\?|\bnot\b|n['’]t\b/i.test(words);
+  /\b(fixed|done|addressed)\b/i.test(words) && !/\?|n['’]t\b|\b(not|cannot|never|but|be|get)\b/i.test(words);
 
-export const isOnlyThanks = ({ words }: Message) =>
-  /^(@[\w.-]+|thanks|thank you|thx|ty|good catch|[\s,.!👍🙏])+$/iu.test(words) && !/^@[\w.-]+$/.test(words);
+const THANKS = /\b(thanks?( you)?|thx|ty|cheers|(good|nice|great) (catch|find|point))\b|👍|🙏|:(\+1|pray):/giu;
+const COURTESY = /@[\w.-]+|\b(ok|okay|ah|oh|many|a lot|(so|very) much|again)\b|[\s,.!\p{Emoji_Modifier}]/giu;
+
+export function isOnlyThanks({ words }: Pick<Message, "words">): boolean {
+  const rest = words.replace(THANKS, " ");
+  return rest !== words && rest.replace(COURTESY, "") === "";
+}
 
 /** The answers that count against a message. The hour is the one before it, so a message past a limit stays past it. */
 export function answersAround({ ledger }: Situation, { post, thread }: Message) {

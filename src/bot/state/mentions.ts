@@ -1,6 +1,11 @@
-const HIDDEN_AT = "\uE000";
+/** In a code span, `@` mentions nobody and `<` opens no HTML. */
+const hide = (code: string) => code.replaceAll("@", "\uE000").replaceAll("<", "\uE001");
+const unhide = (text: string) => text.replaceAll("\uE000", "@").replaceAll("\uE001", "<").trim();
 
-/** What a post itself says: without its quotes, code blocks and HTML, and with the `@` in code spans out of sight. */
+/** What may stand before a command. In the middle of a clause, as in "just write @bot pause", it is only spoken of. */
+const CLAUSE_START = /(?:^|[\n.!?,;–—]| -)(?:[ \t]|\b(?:hey|hi|hello|ok|okay|now|please|thanks)\b|@[\w.-]+ )*$/i;
+
+/** What a post itself says: without its quotes, code blocks and HTML, and with its code spans made harmless. */
 function ownWords(markdown: string): string {
   const block = (children: string) => `\n${children}\n`;
   const nothing = () => "";
@@ -9,19 +14,20 @@ function ownWords(markdown: string): string {
       blockquote: nothing,
       code: nothing,
       html: nothing,
-      codespan: (code) => `\`${code.replaceAll("@", HIDDEN_AT)}\``,
+      codespan: (code) => `\`${hide(code)}\``,
       paragraph: block,
       heading: block,
       listItem: block,
       td: block,
       th: block,
     })
-    .replace(/<!--.*?(-->|$)/gs, "");
+    .replace(/<!--.*?(-->|$)|<(code|kbd|blockquote)>.*?<\/\2>/gis, "")
+    .replaceAll("\u00A0", " ");
 }
 
 export interface Address {
   mentioned: boolean;
-  /** What follows each mention that opens a sentence. Only that can be a command. */
+  /** What follows each mention that opens a clause. Only that can be a command. */
   orders: string[];
   words: string;
 }
@@ -32,8 +38,7 @@ export function readAddress(markdown: string, login: string): Address {
   const mention = new RegExp(`(?<![\\w@/.-])@${RegExp.escape(login)}(?![\\w-]|[./]\\w)`, "gi");
   const mentions = [...words.matchAll(mention)];
   const orders = mentions
-    .filter(({ index }) => /(^|[\n.!?])[ \t]*$/.test(words.slice(Math.max(0, index - 20), index)))
-    .map(({ index, 0: name }) => words.slice(index + name.length).replace(/^[\s,:]+/, ""))
-    .map((order) => order.replaceAll(HIDDEN_AT, "@").trim());
-  return { mentioned: mentions.length > 0, orders, words: words.trim() };
+    .filter(({ index }) => CLAUSE_START.test(words.slice(Math.max(0, index - 100), index)))
+    .map(({ index, 0: name }) => unhide(words.slice(index + name.length).replace(/^[\s,:–—-]+/, "")));
+  return { mentioned: mentions.length > 0, orders, words: unhide(words) };
 }
