@@ -36,7 +36,11 @@ export async function review(dossier: Dossier, ask: Ask): Promise<ReviewResult> 
   const { answered, missed } = await runFinders(planFinders(dossier), ask);
   const leads = answered.filter((finder) => finder.leads);
 
-  const candidates = await toCandidates(dossier, interleave(answered.map(({ answer }) => answer.findings)));
+  const fixed = leads.flatMap(fixedBy);
+  // What is fixed by now must not hide a new problem on its line.
+  const earlier = dossier.earlier.filter(({ id }) => !fixed.some((finding) => finding.id === id));
+  const reported = interleave(answered.map(({ answer }) => answer.findings));
+  const candidates = await toCandidates({ ...dossier, earlier }, reported);
   const verified = dossier.depth === "quick" ? undefined : await verify(dossier, candidates.kept, ask);
   const capped = rankAndCap((verified ?? candidates).kept, dossier.maxNits);
 
@@ -48,7 +52,7 @@ export async function review(dossier: Dossier, ask: Ask): Promise<ReviewResult> 
     findings: capped.kept,
     dropped: [...candidates.dropped, ...(verified?.dropped ?? []), ...capped.dropped],
     overCap: capped.dropped.length,
-    fixed: leads.flatMap(fixedBy),
+    fixed,
     // One group of many cannot tell what the others leave undone.
     gaps: leads.length === 1 && missed.length === 0 ? (leads[0]?.answer.gaps ?? []) : [],
     needsPerson: answered.flatMap(({ answer }) => answer.needsPerson ?? []),

@@ -150,13 +150,16 @@ test("a finding is not raised again after its line has moved and its file was re
     status,
     thread: [],
   });
-  const earlier = [known(1, "open"), known(2, "withdrawn"), known(3, "fixed")];
-  const findings = [1, 2, 3].map((line) => at(line, { path: "b.js", title: "In new words" }));
-  const ask = model(() => ({ findings, earlier: [{ id: 1, status: "fixed", note: "Done." }] }));
+  const earlier = [known(1, "open"), known(2, "withdrawn"), known(3, "fixed"), { ...known(4, "open"), id: "mended" }];
+  const findings = [1, 2, 3, 4].map((line) => at(line, { path: "b.js", title: "In new words" }));
+  const ask = model(() => ({ findings, earlier: [{ id: 2, status: "fixed", note: "Done." }] }));
   const result = await review(await dossierOf(change, { brief: { earlier } }), ask);
 
-  expect([linesOf(result), reasonsOf(result)]).toEqual([[4], ["already raised", "already raised"]]);
-  expect(result.fixed).toEqual([{ id: "open", note: "Done." }]);
+  expect([linesOf(result), reasonsOf(result)]).toEqual([
+    [4, 5],
+    ["already raised", "already raised"],
+  ]);
+  expect(result.fixed).toEqual([{ id: "mended", note: "Done." }]);
 });
 
 test("a description cannot close its own fence", async () => {
