@@ -152,10 +152,16 @@ export function nothingToReview({ verdict, open, head, excluded, mistakes }: Not
 
 const CHANGES = { withdrawn: "Withdrawn", fixed: "Fixed", resolved: "Dismissed", open: "Open again" };
 
-export function changedVerdict(verdict: Verdict, changed: Tracked[], open: Finding[]): string {
-  const changes = changed.map((finding) => `${CHANGES[finding.status]}: ${named(finding)}.`);
-  return headline(verdict, [...changes, open.length > 0 ? `${tally(open)} open.` : "Nothing is open."].join(" "));
-}
+export const whatChanged = (changed: Tracked[]) =>
+  changed.map((finding) => `${CHANGES[finding.status]}: ${named(finding)}.`).join(" ");
+
+export const changedVerdict = (verdict: Verdict, changed: Tracked[], open: Finding[]) =>
+  headline(verdict, `${whatChanged(changed)} ${open.length > 0 ? `${tally(open)} open.` : "Nothing is open."}`);
+
+export const nothingElse = (head: string) => `${shortSha(head)} changes nothing that needs a review.`;
+
+export const forOlderHead = (reviewed: string, head: string) =>
+  `This is the verdict on ${shortSha(reviewed)}. ${shortSha(head)} has not been reviewed.`;
 
 export const fixedIn = (head: string) => `✅ Fixed in ${shortSha(head)}.`;
 

@@ -1,11 +1,13 @@
 import type { Discussion } from "../../forge/pull.ts";
-import type { Post } from "../../forge/schemas.ts";
+import type { InlineComment, Post, Review } from "../../forge/schemas.ts";
 import { groupThreads, type Thread } from "../../forge/threads.ts";
 import type { EarlierFinding } from "../../review/earlier.ts";
 import { type Finding, isBlocker } from "../../review/findings.ts";
 import { type Marker, markerOf, type NoticeMarker, type ReplyMarker, type VerdictMarker } from "./markers.ts";
 
-export type Marked<M> = Post & { marker: M };
+export type Marked<M, P = Post> = P & { marker: M };
+
+type Round = Marked<VerdictMarker, Review>;
 
 export interface Tracked extends Finding {
   /** The head that it was raised on. */
@@ -23,7 +25,7 @@ export interface Ledger {
   /** Reviews and one-line verdicts. */
   verdicts: Marked<VerdictMarker>[];
   /** The model's reviews alone. */
-  rounds: Marked<VerdictMarker>[];
+  rounds: Round[];
   replies: Marked<ReplyMarker>[];
   notices: Marked<NoticeMarker>[];
   threads: Thread[];
@@ -41,13 +43,13 @@ interface Context {
 }
 
 export function readLedger({ reviews, comments, inline }: Discussion, context: Context): Ledger {
-  const marked = <M extends Marker>(posts: Post[], ...kinds: M["kind"][]) =>
+  const marked = <M extends Marker, P extends Post = Post>(posts: P[], ...kinds: M["kind"][]) =>
     posts
       .map((post) => ({ ...post, marker: post.author === context.bot ? markerOf(post.body) : undefined }))
-      .filter((post): post is Marked<M> => kinds.some((kind) => kind === post.marker?.kind))
+      .filter((post): post is Marked<M, P> => kinds.some((kind) => kind === post.marker?.kind))
       .sort((a, b) => a.id - b.id);
 
-  const verdicts = marked<VerdictMarker>(reviews, "review", "verdict");
+  const verdicts = marked<VerdictMarker, Review>(reviews, "review", "verdict");
   const replies = marked<ReplyMarker>([...comments, ...inline], "reply");
   const notices = marked<NoticeMarker>(comments, "notice");
   const all = [...verdicts, ...replies, ...notices, ...marked(inline, "finding")];
@@ -78,7 +80,7 @@ function trackFindings(ledger: Ledger, { bot, mayDismiss, conceded }: Context): 
     if (marker?.kind === "finding") threadOf.set(marker.id, thread);
   }
 
-  const statusOf = (finding: Finding, thread: Thread | undefined): Pick<Tracked, "status" | "fixedIn"> => {
+  const statusOf = (finding: Finding, round: Round, thread?: Thread): Pick<Tracked, "status" | "fixedIn"> => {
     const fixing = ledger.verdicts.find(({ marker }) => marker.fixed.includes(finding.id));
     if (fixing) return { status: "fixed", fixedIn: fixing.marker.head };
     if (ledger.verdicts.some(({ marker }) => marker.withdrawn.includes(finding.id))) return { status: "withdrawn" };
@@ -90,15 +92,26 @@ function trackFindings(ledger: Ledger, { bot, mayDismiss, conceded }: Context): 
     if (concession) return { status: concession };
 
     const resolver = thread?.root.resolver;
-    return {
-      status: resolver && resolver !== bot && (!isBlocker(finding) || mayDismiss(resolver)) ? "resolved" : "open",
-    };
+    if (!resolver || resolver === bot) return { status: "open" };
+    const counts = !isBlocker(finding) || (mayDismiss(resolver) && wasPostedFor(finding, round, thread.root));
+    return { status: counts ? "resolved" : "open" };
   };
 
-  return ledger.rounds.flatMap(({ marker }) =>
-    marker.findings.map((finding) => {
+  return ledger.rounds.flatMap((round) =>
+    round.marker.findings.map((finding) => {
       const thread = threadOf.get(finding.id);
-      return { ...finding, head: marker.head, thread, ...statusOf(finding, thread) };
+      return { ...finding, head: round.marker.head, thread, ...statusOf(finding, round, thread) };
     }),
   );
+}
+
+/**
+ * Goes by what nobody can edit, or an author could move a blocker's marker to a thread that someone else resolved.
+ * Forgejo can store another line than it was sent, so the line only has to be no other finding's.
+ */
+function wasPostedFor(finding: Finding, round: Round, { reviewId, anchor }: InlineComment): boolean {
+  const isHere = ({ path, side, line }: Finding) =>
+    path === anchor.path && side === anchor.side && line === anchor.line;
+  if (reviewId !== round.reviewId || anchor.path !== finding.path) return false;
+  return isHere(finding) || !round.marker.findings.some(isHere);
 }

@@ -1,11 +1,20 @@
-import { digest, truncate } from "../../base/text.ts";
+import { digest, paragraphs, truncate } from "../../base/text.ts";
 import { type Change, isIncremental } from "../../review/change.ts";
 import { firstMatches } from "../../review/exclusions.ts";
 import { Finding, isBlocker, verdictOf } from "../../review/findings.ts";
 import type { ReviewResult } from "../../review/review.ts";
 import type { Pass } from "../bot.ts";
 import { touchesSensitive } from "../say/notices.ts";
-import { changedVerdict, findingComment, nothingToReview, type ReviewReport, reviewSummary } from "../say/reviews.ts";
+import {
+  changedVerdict,
+  findingComment,
+  forOlderHead,
+  nothingElse,
+  nothingToReview,
+  type ReviewReport,
+  reviewSummary,
+  whatChanged,
+} from "../say/reviews.ts";
 import type { ReviewRequest } from "../state/inbox.ts";
 import { type Ledger, openFindings } from "../state/ledger.ts";
 import type { Escalation } from "../state/markers.ts";
@@ -65,24 +74,26 @@ export async function postReview(pass: Pass, change: Change, found: ReviewResult
 
   const dropped = found.dropped.map(({ finding, why }) => ({ ...finding, head, fate: "dropped" as const, why }));
   bot.store.history.noteFindings(now.pull, dropped);
-  await voice.review(head, { ...summary, marker }, comments);
+  const text = paragraphs(summary.text, whatChanged(changedFindings(ledger)));
+  await voice.review(head, { ...summary, text, marker }, comments);
 }
 
 /** `requests` are those that were known when the change was found empty. A later one may want the whole reviewed. */
 export async function postNothingNew({ now, voice }: Pass, change: Change, requests: ReviewRequest[]): Promise<void> {
   const { ledger, config } = now;
   const open = openFindings(ledger);
-  const partial = ledger.verdicts.at(-1)?.marker.partial ?? false;
+  const last = ledger.verdicts.at(-1)?.marker;
+  const partial = last?.partial ?? false;
   const complete = !partial && change.whole.unread.length === 0;
   const verdict = ledger.rounds.length === 0 ? "skipped" : verdictOf(open, complete);
-  await voice.review(change.head, {
-    text: nothingToReview({
-      verdict,
-      open,
-      head: change.head,
-      excluded: change.scope.excluded,
-      mistakes: config.mistakes,
-    }),
+  const { head, scope } = change;
+  // Resolving a thread brings no delivery, so this can be the first that the bot sees of it.
+  const changed = changedFindings(ledger);
+  await voice.review(head, {
+    text:
+      changed.length > 0 && verdict !== last?.verdict
+        ? `${changedVerdict(verdict, changed, open)} ${nothingElse(head)}`
+        : nothingToReview({ verdict, open, head, excluded: scope.excluded, mistakes: config.mistakes }),
     marker: {
       ...{ kind: "verdict", ...placeOf(now, change), verdict, complete, partial },
       open: idsOf(open),
@@ -94,18 +105,18 @@ export async function postNothingNew({ now, voice }: Pass, change: Change, reque
 }
 
 /** A blocker that is withdrawn or dismissed is recorded at once, in a review's body, where nobody can edit it. */
-export async function postChangedVerdict({ now: { ledger }, voice }: Pass): Promise<void> {
+export async function postChangedVerdict({ now: { ledger, pull }, voice }: Pass): Promise<void> {
   const last = ledger.verdicts.at(-1)?.marker;
   if (!last) return;
   const open = openFindings(ledger);
   const verdict = verdictOf(open, last.complete);
-  const changed = ledger.findings.filter(({ id, status }) => (status === "open") !== last.open.includes(id));
+  const changed = changedFindings(ledger);
   const conceded = changed.some(({ status }) => status === "withdrawn" || status === "fixed");
   if (!changed.some(isBlocker) && !(conceded && verdict !== last.verdict)) return;
 
   const { head, base, mergeBase, complete, partial } = last;
   await voice.review(head, {
-    text: changedVerdict(verdict, changed, open),
+    text: paragraphs(changedVerdict(verdict, changed, open), head !== pull.head && forOlderHead(head, pull.head)),
     marker: {
       kind: "verdict",
       head,
@@ -121,6 +132,12 @@ export async function postChangedVerdict({ now: { ledger }, voice }: Pass): Prom
 }
 
 const placeOf = ({ pull }: Situation, { head, mergeBase }: Change) => ({ head, base: pull.base, mergeBase });
+
+/** The findings that were closed or opened again since the last verdict. */
+function changedFindings({ findings, verdicts }: Ledger) {
+  const wasOpen = new Set(verdicts.at(-1)?.marker.open);
+  return findings.filter(({ id, status }) => (status === "open") !== wasOpen.has(id));
+}
 
 function unrecordedConcessions({ findings, verdicts }: Ledger) {
   const unrecorded = (fate: "fixed" | "withdrawn") =>
