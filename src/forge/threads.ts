@@ -22,7 +22,9 @@ export function groupThreads(
     const onLine = JSON.stringify([path, side, line]);
     const inReview = `${comment.reviewId} ${onLine}`;
     const named = rootOf(comment);
-    let thread = named === undefined ? (byPlace.get(inReview) ?? byPlace.get(onLine)) : byRoot.get(named);
+    // The comment that a reply names can have been deleted.
+    const joined = (named && byRoot.get(named)) || (byPlace.get(inReview) ?? byPlace.get(onLine));
+    let thread = named === comment.id ? undefined : joined;
     if (!thread) {
       thread = { root: comment, comments: [] };
       threads.push(thread);

@@ -5,20 +5,21 @@ import type { Remark } from "./earlier.ts";
 import { alreadyRaised, type Dossier, describeEarlier } from "./find.ts";
 import { groupFiles } from "./groups.ts";
 import type { Ask } from "./model.ts";
-import { background, dataSection, pathList, renderDiff, renderRemarks, section } from "./prompt.ts";
+import { background, dataSection, pathList, pathName, renderDiff, renderRemarks, section } from "./prompt.ts";
 
 export interface Inquiry {
   /** The finding whose thread this is. */
   findingId?: string;
-  /** For an inline thread: its file, the code as it was when the thread began, and all that was said in it. */
-  thread?: { path: string; hunk: string; remarks: Remark[] };
+  /** For an inline thread: its place, the code as it was when the thread began, and all that was said in it. */
+  thread?: { path: string; line: number; hunk: string; remarks: Remark[] };
   questions: Remark[];
 }
 
 export async function answerQuestions(dossier: Dossier, inquiry: Inquiry, ask: Ask): Promise<ReplyAnswer> {
   const { change, brief, guidance, earlier, maxTurns } = dossier;
+  const { thread } = inquiry;
   const finding = earlier.find(({ id }) => id === inquiry.findingId);
-  const path = finding?.path ?? inquiry.thread?.path;
+  const path = finding?.path ?? thread?.path;
   const groups = groupFiles(change.whole.files);
   const files = groups.find((group) => group.some((file) => file.path === path)) ?? groups[0] ?? [];
 
@@ -36,10 +37,10 @@ export async function answerQuestions(dossier: Dossier, inquiry: Inquiry, ask: A
         pathList(change.whole.paths.filter((p) => !files.some((f) => f.path === p))),
       ),
       dataSection("Diff", renderDiff(files)),
-      dataSection("Code when the thread began", inquiry.thread?.hunk),
+      dataSection("Code when the thread began", thread && `${pathName(thread.path)}:${thread.line}\n${thread.hunk}`),
       finding
         ? section(`Your finding (${finding.status})`, describeEarlier(finding))
-        : dataSection("Thread", renderRemarks(inquiry.thread?.remarks)),
+        : dataSection("Thread", renderRemarks(thread?.remarks)),
       dataSection("To answer", renderRemarks(inquiry.questions)),
     ),
     schema: ReplyAnswer,

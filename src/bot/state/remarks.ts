@@ -22,8 +22,11 @@ export function conversationOf(now: Situation): Remark[] {
     .map((post) => ({ ...remarkOf(now, post), place: places.get(post.id) }));
 }
 
-export const earlierFindings = (now: Situation): EarlierFinding[] =>
-  now.ledger.findings.map(({ thread, ...finding }) => ({
+export function earlierFindings(now: Situation): EarlierFinding[] {
+  // A blocker outside the diff has no thread, and is explained in its review's body.
+  const reviewOf = (id: string) => now.ledger.rounds.filter(({ marker }) => marker.findings.some((f) => f.id === id));
+  return now.ledger.findings.map(({ thread, ...finding }) => ({
     ...finding,
-    thread: thread?.comments.map((post) => remarkOf(now, post)) ?? [],
+    thread: (thread?.comments ?? reviewOf(finding.id)).map((post) => remarkOf(now, post)),
   }));
+}

@@ -9,7 +9,7 @@ import { ordersIn } from "../commands.ts";
 import { mayAnswer } from "../obey.ts";
 import { prose } from "../say/markdown.ts";
 import { answerFailed } from "../say/replies.ts";
-import { answersAround, claimsFix, isOnlyThanks, isOwed, type Message, MOST_ANSWERS } from "../state/inbox.ts";
+import { claimsFix, isOnlyThanks, isOwed, type Message } from "../state/inbox.ts";
 import { openFindings, type Tracked } from "../state/ledger.ts";
 import { remarkOf } from "../state/remarks.ts";
 import type { Situation } from "../state/situation.ts";
@@ -47,18 +47,23 @@ export async function replyTasks(pass: Pass, questions: Message[], reviewOwed: b
   const asked = others.filter((question) => !leftToReview(question));
   for (const messages of Map.groupBy(asked, ({ thread, post }) => thread ?? post).values()) {
     const last = messages.at(-1);
-    if (!last || !(await mayAnswer(pass, last, ["thread", "hour"]))) continue;
-    const hasRoom = answersAround(now, last).hour.length + tasks.length < MOST_ANSWERS.hour;
-    if (hasRoom) tasks.push(replyTask(pass, { messages, last }));
+    if (last && (await mayAnswer(pass, last, ["thread", "hour"], tasks.length))) {
+      tasks.push(replyTask(pass, { messages, last }));
+    }
   }
   return tasks;
 }
 
-/** A finding without a thread can be disputed in the conversation. */
-function findingUnder({ ledger }: Situation, { thread, words }: Message): Tracked | undefined {
+/** A finding without a thread can be disputed in the conversation. Of several, it is the one named or quoted best. */
+function findingUnder({ ledger }: Situation, { thread, post }: Message): Tracked | undefined {
   if (thread) return ledger.findings.find((finding) => finding.thread === thread);
+  const said = post.body.toLowerCase();
+  const fit = ({ title, path, line }: Tracked) =>
+    [title, path, basename(path), `${basename(path)}:${line}`, `line ${line}`].filter((name) =>
+      new RegExp(`${RegExp.escape(name.toLowerCase())}(?!\\w)`).test(said),
+    ).length;
   const threadless = openFindings(ledger).filter((finding) => !finding.thread);
-  return threadless.find(({ path }) => words.includes(basename(path))) ?? threadless[0];
+  return threadless.sort((a, b) => fit(b) - fit(a))[0];
 }
 
 function replyTask(pass: Pass, exchange: Exchange): Task {
@@ -71,6 +76,7 @@ function replyTask(pass: Pass, exchange: Exchange): Task {
     findingId,
     thread: last.thread && {
       path: last.thread.root.anchor.path,
+      line: last.thread.root.anchor.line,
       hunk: last.thread.root.hunk,
       remarks: last.thread.comments.map((post) => remarkOf(now, post)),
     },

@@ -26,6 +26,7 @@ export function reviewTask(pass: Pass): Task {
     pull.base,
     ledger.rounds.length,
     currentVerdict(pass.now) !== undefined,
+    ledger.verdicts.flatMap(({ marker }) => marker.requests),
     ledger.notices.filter(({ marker }) => marker.final).length,
     pass.asked.reviews.filter(({ again, steer }) => again || steer).map(({ id }) => id),
   );

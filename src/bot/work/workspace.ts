@@ -32,7 +32,7 @@ interface Workspace {
 }
 
 /** Answers a task's jobs from a checkout of the head. An answer is stored as it comes, and never paid for twice. */
-export function askerFor({ bot, now: { pull } }: Pass, { task, mirror, related, signal }: Workspace): Ask {
+export function askerFor({ bot, now: { pull }, log }: Pass, { task, mirror, related, signal }: Workspace): Ask {
   setMaxListeners(0, signal);
   return async (job) => {
     const name = `${job.role} ${pull.head} ${job.key}`;
@@ -40,6 +40,7 @@ export function askerFor({ bot, now: { pull } }: Pass, { task, mirror, related, 
     const kept = Kept.safeParse(bot.store.answers.find(pull, task, name)).data;
     if (kept) return kept as Required<typeof kept>;
 
+    log.debug({ role: job.role }, "Queued for the model");
     return bot.models.book({ pull, role: job.role, signal }, (run) =>
       mirror.checkouts.lend(pull.head, (checkout) =>
         withCheckouts(related.fetched, (folders) =>
