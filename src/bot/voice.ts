@@ -6,21 +6,12 @@ import type { PullApi } from "../forge/pull.ts";
 import type { Anchor, Post } from "../forge/schemas.ts";
 import type { Thread } from "../forge/threads.ts";
 import type { Receipts } from "../store/receipts.ts";
-import { CUT_SHORT } from "./say/notices.ts";
+import { bodyOf, type Draft } from "./draft.ts";
 import { quoting } from "./say/replies.ts";
 import { sending } from "./state/lost-posts.ts";
 import { markerOf, type NewMarker, type ReplyMarker, renderMarker, withoutMarker } from "./state/markers.ts";
 import { readAddress } from "./state/mentions.ts";
 import type { Situation } from "./state/situation.ts";
-
-/** MySQL holds a post in 65,535 bytes. The rest is room for saying that one was cut. */
-const MAX_POST_BYTES = 65_000;
-
-export interface Draft {
-  text: string;
-  footer?: string;
-  marker: NewMarker;
-}
 
 /** What a reply answers, and so where it goes. */
 export interface Addressee {
@@ -28,7 +19,7 @@ export interface Addressee {
   thread?: Thread;
 }
 
-/** Makes the posts of one pass: each free of secrets, within the forge's limit, and ending in its marker. */
+/** Makes the posts of one pass, each of them once. */
 export class Voice {
   /** Something was posted, so the situation is out of date. */
   spoke = false;
@@ -112,26 +103,7 @@ export class Voice {
     this.spoke = true;
   }
 
-  #render({ text, footer, marker }: Draft): string {
-    const ending = paragraphs(footer && this.redact(footer), renderMarker(marker));
-    return paragraphs(fit(this.redact(text), MAX_POST_BYTES - Buffer.byteLength(ending)), ending);
+  #render(draft: Draft): string {
+    return bodyOf(draft, this.redact);
   }
-}
-
-/** Cuts between lines, where no code span is open, and closes the code block and the fold that the cut leaves open. */
-function fit(text: string, bytes: number): string {
-  if (Buffer.byteLength(text) <= bytes) return text;
-  let kept = "";
-  let [fence, fold, room] = ["", "", bytes];
-  for (const line of text.split("\n")) {
-    const opensFence = !fence && /^`{3,}(?=\w*$)/.exec(line)?.[0];
-    room -= Buffer.byteLength(`${line}\n${opensFence || ""}`);
-    if (room < 0) break;
-    kept += `${line}\n`;
-    if (opensFence) fence = opensFence;
-    else if (line === fence) fence = "";
-    else if (!fence && /^<\/?details>/.test(line)) fold = line.startsWith("</") ? "" : "</details>";
-  }
-  if (!kept) throw new Fault("too-large", "The post is larger than the forge can hold");
-  return paragraphs((kept + fence).trimEnd(), fold, CUT_SHORT);
 }

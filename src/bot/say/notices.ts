@@ -35,6 +35,8 @@ export function waiting(fault: Fault, { bot, resumes }: { bot: string; resumes: 
   return `⏳ **Waiting.** ${causeOf(fault)} ${next()}`;
 }
 
+export const CUT_SHORT = "*The rest is too long for the forge.*";
+
 export const noLongerWaiting = () => "This pull request had to wait, and no longer does.";
 
 export const failureCleared = (head: string) => `The review of ${shortSha(head)} failed, and a later one went through.`;
