@@ -6,6 +6,9 @@ import { currentFailure, currentVerdict, isMember, labelOn, type Situation } fro
 
 export const MOST_AUTOMATIC_REVIEWS = 20;
 
+const DRAFT_PREFIX = /^(wip:|\[wip\])/i;
+const ANY_PREFIX = /^(\S+:|\[\S+\]) */;
+
 export interface Decision {
   action: "review" | "none" | "announce-cap";
   /** For the history, where it answers "why was this not reviewed?". */
@@ -44,7 +47,7 @@ export function decide(now: Situation, requests: ReviewRequest[], lastSwitch: Or
 
 function makesReviewable({ type, label, removed, oldTitle, newTitle }: TimelineEvent): boolean {
   if (type === "label") return removed && label === LABELS.noReview.name;
-  // A server can have prefixes of its own for drafts.
-  if (type === "change_title") return /^(wip:|\[wip\])/i.test(oldTitle) || oldTitle.endsWith(` ${newTitle}`);
+  // A server can have prefixes of its own for drafts, in the same two shapes.
+  if (type === "change_title") return DRAFT_PREFIX.test(oldTitle) || oldTitle.replace(ANY_PREFIX, "") === newTitle;
   return ["pull_push", "reopen", "change_target_branch"].includes(type);
 }

@@ -96,6 +96,7 @@ function pullsOf({ settings, store, knownLogin }: Bot, event: string, payload: P
   const pull = payload.pull_request ?? (payload.is_pull ? payload.issue : undefined);
   if (!pull || !PULL_EVENT.test(event)) return "the event is of no interest";
   // A fix that the bot pushed is reviewed like any other push.
-  if (sender?.login.toLowerCase() === knownLogin() && event !== "pull_request_sync") return "the bot did this itself";
+  const isOwnDoing = sender && sender.login.toLowerCase() === knownLogin();
+  if (isOwnDoing && event !== "pull_request_sync") return "the bot did this itself";
   return [{ repo, number: pull.number }];
 }
