@@ -68,6 +68,7 @@ export class Git {
       const git = simpleGit({
         baseDir: this.dir,
         allowEnvironment: Object.keys(env),
+        allowConfig: ["diff.default.binary"],
         abort: cancel.signal,
         timeout: { block: 5 * MINUTE },
         input: () => input,
