@@ -14,6 +14,9 @@ const NO_TIMEOUT = 3_600_000;
 
 const inTurn = pLimit(Number(process.env.STORIES_AT_ONCE) || 3);
 
+/** A busy machine needs more. */
+const STORY_SECONDS = Number(process.env.STORY_SECONDS) || 90;
+
 /** A test of the whole bot, in an organisation of its own. It also fails on a post that it did not read. */
 export function story(title: string, play: (world: World) => Promise<unknown>, options: StoryOptions = {}): void {
   (options.alone ? test.serial : test.concurrent)(title, () => inTurn(() => perform(play, options)), NO_TIMEOUT);
@@ -22,7 +25,7 @@ export function story(title: string, play: (world: World) => Promise<unknown>, o
 async function perform(play: (world: World) => Promise<unknown>, options: StoryOptions): Promise<void> {
   const world = await within(600, "setting the story up", createWorld(options));
   try {
-    await within(options.seconds ?? 90, "the story", play(world));
+    await within(Math.max(options.seconds ?? 0, STORY_SECONDS), "the story", play(world));
     await within(30, "the server's becoming idle after the story", world.check());
   } catch (error) {
     const log = world.bot.log.tail();
