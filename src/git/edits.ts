@@ -16,5 +16,16 @@ export async function commitEdits(dir: string, { message, name, email }: NewComm
   return git.line(["commit-tree", await git.line(["write-tree"]), "-p", "HEAD"], { env, input: `${message}\n` });
 }
 
-export const patchBetween = (git: Git, from: string, to: string) =>
-  git.text(["diff-tree", "-p", "--text", "--no-ext-diff", "--no-textconv", from, to]);
+const PATCH = ["diff-tree", "-p", "--no-ext-diff", "--no-textconv"];
+
+/** A browser turns CRLF into LF, and a post holds nothing but printable UTF-8. */
+const LOST_IN_A_POST = /[^\P{Cc}\n\t]|\uFFFD/u;
+
+export const textPatch = (git: Git, from: string, to: string) => git.text([...PATCH, "--text", from, to]);
+
+/** A patch that still applies after it was copied from a web page: as text if that can be, else in git's binary form. */
+export async function portablePatch(git: Git, from: string, to: string): Promise<string> {
+  const patch = await textPatch(git, from, to);
+  if (!LOST_IN_A_POST.test(patch)) return patch;
+  return git.text(["-c", "diff.default.binary=true", ...PATCH, "--binary", from, to]);
+}

@@ -1,9 +1,8 @@
 import ignore from "ignore";
 import type { Redact } from "../base/secrets.ts";
 import { changedFiles } from "../git/diff.ts";
-import { patchBetween } from "../git/edits.ts";
+import { textPatch } from "../git/edits.ts";
 import type { Git } from "../git/git.ts";
-import { readGuidance } from "./rules.ts";
 
 const OFF_LIMITS = {
   ci: `.forgejo .gitea .github .gitlab .gitlab-ci.yml .ci .woodpecker* .drone* .circleci .buildkite .travis.yml Jenkinsfile*
@@ -18,27 +17,44 @@ const TOKEN_SHAPES =
 
 const REGULAR_FILE = /^100/;
 
-export type Objection = keyof typeof OFF_LIMITS | "link";
+type Kind = keyof typeof OFF_LIMITS;
+export type Objection = Kind | "link";
+
+const namesOf = (kind: Kind) => OFF_LIMITS[kind].split(/\s+/);
+const KINDS = Object.keys(OFF_LIMITS) as Kind[];
 
 /** For the CLI, so that the fixer learns of a refusal in time to decline that point alone. */
-export const UNEDITABLE = Object.values(OFF_LIMITS)
-  .flatMap((names) => names.split(/\s+/))
-  .flatMap((name) => [`./**/${name}`, `./**/${name}/**`]);
+export const UNEDITABLE = KINDS.flatMap(namesOf).flatMap((name) => [`./**/${name}`, `./**/${name}/**`]);
 
 /** Why the fixer's commit must not be pushed, nor shown as a patch. The commit is checked, not the model's word. */
 export async function objectionTo(git: Git, from: string, to: string, redact: Redact): Promise<Objection | undefined> {
   const files = await changedFiles(git, from, to);
   const paths = files.flatMap(({ path, oldPath }) => [path, oldPath]);
-  for (const kind of ["ci", "rules", "secret"] as const) {
-    const offLimits = ignore({ allowRelativePaths: true }).add(OFF_LIMITS[kind].split(/\s+/));
-    if (paths.some((path) => offLimits.ignores(path))) return kind;
+  const links = await symlinksIn(git, from);
+  for (const kind of KINDS) {
+    const matcher = ignore({ allowRelativePaths: true, ignoreCase: true }).add(namesOf(kind));
+    const isOffLimits = (path: string) => matcher.ignores(path);
+    if (paths.some(isOffLimits)) return kind;
+    // Such a file or folder can be a symlink to one of any name.
+    const [before, after] = await Promise.all([from, to].map((at) => targetsOf(git, at, links.filter(isOffLimits))));
+    if (!Bun.deepEquals(before, after)) return kind;
   }
   if (files.some(({ newMode }) => !REGULAR_FILE.test(newMode))) return "link";
 
-  // A rules file can be a symlink to a file of any name.
-  const [before, after] = await Promise.all([readGuidance(git, from, paths), readGuidance(git, to, paths)]);
-  if (!Bun.deepEquals(before.rules, after.rules)) return "rules";
-
-  const added = [...paths, ...((await patchBetween(git, from, to)).match(/^\+.*/gm) ?? [])].join("\n");
+  const addedLines = (await textPatch(git, from, to)).split("\n").filter((line) => line.startsWith("+"));
+  const added = [await git.text(["log", "-1", "--format=%B", to]), ...paths, ...addedLines].join("\n");
   return TOKEN_SHAPES.test(added) || redact(added) !== added ? "secret" : undefined;
+}
+
+async function symlinksIn(git: Git, commit: string): Promise<string[]> {
+  const entries = (await git.text(["ls-tree", "-r", "-z", commit])).split("\0");
+  return entries.flatMap((entry) => entry.match(/^120000 \w+ \w+\t(.+)$/)?.[1] ?? []);
+}
+
+/** The ids of the files and folders that these symlinks lead to, over any number of hops. */
+async function targetsOf(git: Git, commit: string, links: string[]): Promise<string[]> {
+  if (links.length === 0) return [];
+  const input = links.map((path) => `${commit}:${path}\n`).join("");
+  const found = await git.text(["cat-file", "--batch-check", "--follow-symlinks"], { input });
+  return found.match(/^[0-9a-f]+ (blob|tree) /gm) ?? [];
 }

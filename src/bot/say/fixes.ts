@@ -9,8 +9,9 @@ const MAX_PATCH_BYTES = 45_000;
 const NOT_PUSHED = {
   fork: "the branch is in a fork",
   agit: "an AGit pull request has no branch",
+  "default-branch": "this pull request comes from the default branch",
   moved: "the branch has moved meanwhile, and your work comes first",
-  refused: "the forge refused the push; the branch may be protected, or I may lack write access to code",
+  refused: "the forge did not take it; the branch may be protected, or I may lack write access to code",
   "dry-run": "this is a dry run",
 };
 
@@ -27,13 +28,13 @@ const OBJECTIONS: Record<Objection, string> = {
 export type Delivery = { pushed: string } | { why: NotPushed; from: string; patch: string } | undefined;
 
 interface Decided {
-  action: "fixed" | "declined";
+  action: "fixed" | "declined" | "failed";
   reply: string;
   commit?: string;
 }
 
 export function decision({ action, reply, commit = "" }: Decided, delivery: Delivery): string {
-  if (action === "declined") return paragraphs("**Not changed.**", prose(reply));
+  if (action !== "fixed") return paragraphs("**Not changed.**", prose(reply));
   return paragraphs(
     delivery && "pushed" in delivery ? `🔧 **Changed in ${shortSha(commit)}.**` : "🔧 **Changed in the patch.**",
     prose(reply),
@@ -45,8 +46,12 @@ export function patchOf(delivery: Delivery): string | undefined {
   const why = `I could not push, because ${NOT_PUSHED[delivery.why]}.`;
   if (Buffer.byteLength(delivery.patch) > MAX_PATCH_BYTES)
     return `${why} The patch is too large to post; ask for one thread at a time.`;
-  const patch = folded("Patch", codeBlock(delivery.patch.replace(/\n$/, ""), "diff"));
-  return paragraphs(`${why} The patch is against ${shortSha(delivery.from)}, for \`git apply\`.`, patch);
+  return paragraphs(
+    `${why} The patch is against ${shortSha(delivery.from)}, for \`git apply\`.`,
+    /^GIT binary patch$/m.test(delivery.patch) &&
+      "It is in git's binary form, which keeps line endings and encodings. Read it with `git diff` afterwards.",
+    folded("Patch", codeBlock(delivery.patch.replace(/\n$/, ""), "diff")),
+  );
 }
 
 /** `threadless` are the decisions that had no thread to go to. */
@@ -55,7 +60,7 @@ export function fixReport(all: Decided[], threadless: Decided[], delivery: Deliv
   const fixed = all.filter(({ action }) => action === "fixed").length;
   const pushed = delivery && "pushed" in delivery ? `, and pushed ${shortSha(delivery.pushed)}` : "";
   return paragraphs(
-    `🔧 Of ${plural(all.length, "point")}, I changed the code for ${fixed} and declined ${all.length - fixed}${pushed}.`,
+    `🔧 I changed the code for ${fixed} of ${plural(all.length, "point")}${pushed}.`,
     bullets(
       threadless.map(({ action, reply }) => `${action === "fixed" ? "Changed" : "Not changed"}: ${phrase(reply)}`),
     ),
@@ -66,7 +71,7 @@ export function fixReport(all: Decided[], threadless: Decided[], delivery: Deliv
 export const fixFailed = (fault: Fault) => `❌ The fix failed. ${causeOf(fault)} Ask again to retry.`;
 
 export const changeRefused = (objection: Objection) =>
-  `I threw my change away, because ${OBJECTIONS[objection]}. A person has to make this one.`;
+  `I threw away the commit with this change, because ${OBJECTIONS[objection]}. That part is for a person to make. For the rest, ask for one thread at a time.`;
 
 export const noChangeMade = () => "I made no change for this.";
 

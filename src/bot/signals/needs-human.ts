@@ -2,7 +2,7 @@ import type { Pass } from "../bot.ts";
 import { LABELS } from "../labels.ts";
 import { ifPermitted } from "../read.ts";
 import { blockersOutlast, fixesExhausted, needsHuman } from "../say/notices.ts";
-import { MOST_FIX_ROUNDS } from "../state/fix-requests.ts";
+import { MOST_FIX_ROUNDS, stopNotice } from "../state/fix-requests.ts";
 import type { Escalation } from "../state/markers.ts";
 import { isPerson, labelEvents, labelOn, type Situation } from "../state/situation.ts";
 import { postNotice } from "./notices.ts";
@@ -38,19 +38,21 @@ export async function escalate(pass: Pass, { fixesAreOver }: { fixesAreOver: boo
   return true;
 }
 
-function raisedReasons({ ledger }: Situation, fixesAreOver: boolean): Raised[] {
+function raisedReasons(now: Situation, fixesAreOver: boolean): Raised[] {
+  const { ledger } = now;
   const raised = ledger.verdicts.flatMap(({ id, marker }) =>
     marker.escalations.map((escalation) => ({ ...escalation, at: id })),
   );
 
   let blockingInARow = 0;
-  const outlasting = ledger.rounds.find(({ marker }) => {
-    blockingInARow = marker.verdict === "blocking" ? blockingInARow + 1 : 0;
+  const outlasting = ledger.verdicts.find(({ marker }) => {
+    if (marker.verdict !== "blocking") blockingInARow = 0;
+    else if (marker.kind === "review") blockingInARow++;
     return blockingInARow === MOST_BLOCKING_ROUNDS;
   });
   if (outlasting) raised.push({ reason: "blockers", why: blockersOutlast(MOST_BLOCKING_ROUNDS), at: outlasting.id });
 
-  const stopped = ledger.notices.find(({ marker }) => marker.reasons?.includes("fixes"));
+  const stopped = stopNotice(now);
   if (stopped || fixesAreOver)
     raised.push({ reason: "fixes", why: fixesExhausted(MOST_FIX_ROUNDS), at: stopped?.id ?? Infinity });
   return raised;

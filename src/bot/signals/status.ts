@@ -60,7 +60,10 @@ async function write(bot: Bot, pull: Pull, place: Place, shown: Shown) {
   const { pendingStatuses } = bot.store;
   if (shown.state === "pending") pendingStatuses.add(pull, place);
   const written = await ifPermitted(bot, `statuses in ${pull.repo.name}`, () =>
-    bot.forge.repo(pull.repo.name).setStatus(place.head, { ...shown, context: place.context }).then(() => true),
+    bot.forge
+      .repo(pull.repo.name)
+      .setStatus(place.head, { ...shown, context: place.context })
+      .then(() => true),
   );
   if (shown.state !== "pending" || !written) pendingStatuses.remove(pull, place);
 }

@@ -1,4 +1,4 @@
-import type { Post } from "../../forge/schemas.ts";
+import type { Post, Review } from "../../forge/schemas.ts";
 import type { Thread } from "../../forge/threads.ts";
 import { LABELS } from "../labels.ts";
 import type { CiState } from "./ci.ts";
@@ -42,6 +42,10 @@ export const isOverRounds = (now: Situation, request: FixRequest) =>
   !hasBegun(now, request) &&
   (request.automatic || !isPerson(now, request.author));
 
+/** The call for a person that the end of the rounds brought. */
+export const stopNotice = ({ ledger }: Situation) =>
+  ledger.notices.find(({ marker }) => marker.reasons?.includes("fixes"));
+
 /** The label's present wearing, which the timeline traces to whoever added it. */
 export const fixLabelEvent = (now: Situation) =>
   labelOn(now, LABELS.fix) ? labelEvents(now, LABELS.fix).at(-1) : undefined;
@@ -49,12 +53,20 @@ export const fixLabelEvent = (now: Situation) =>
 /** Whether the end of CI could start a fix. */
 export function fixAwaitsCi(now: Situation): boolean {
   if (fixOff(now) || !currentVerdict(now)) return false;
-  return isOwnFix(now) || (fixesOwnPull(now) && threadPoints(now).length > 0);
+  return isOwnFix(now) || hasOwnFindingsToFix(now);
 }
 
 const isOwnFix = (now: Situation) => lastPush(now)?.author === now.bot;
 
-const fixesOwnPull = (now: Situation) => now.config.fix === "auto" && isFixUser(now, now.pull.author);
+const startsByItself = (now: Situation, login: string) => now.config.fix === "auto" && isFixUser(now, login);
+
+const hasOwnFindingsToFix = (now: Situation) =>
+  startsByItself(now, now.pull.author) && threadPoints(now).some(({ finding }) => finding);
+
+/** Its author's later approval, or later request for changes, takes a review's place. */
+const requestsChanges = ({ discussion }: Situation, review: Review) =>
+  review.state === "REQUEST_CHANGES" &&
+  review === discussion.reviews.findLast(({ author, state }) => author === review.author && state !== "COMMENT");
 
 /**
  * The fixes that are owed apart from commands. One that has begun stays owed although its cause is gone, as it is
@@ -62,7 +74,7 @@ const fixesOwnPull = (now: Situation) => now.config.fix === "auto" && isFixUser(
  */
 export function standingFixRequests(now: Situation, ci: CiState | undefined): FixRequest[] {
   if (fixOff(now) || !now.pull.open) return [];
-  const { pull, discussion, ledger, receipts, config } = now;
+  const { pull, discussion, ledger, receipts } = now;
   const owed = <Cause extends Post>(
     causes: Cause[],
     isDue: (cause: Cause) => boolean,
@@ -72,7 +84,6 @@ export function standingFixRequests(now: Situation, ci: CiState | undefined): Fi
       .filter((cause) => isOwed(now, cause) && (hasBegun(now, cause) || isDue(cause)))
       .map((cause) => ({ id: cause.id, author: cause.author, ...more(cause) }));
 
-  const hasFindingsToFix = () => threadPoints(now).some(({ finding }) => finding);
   return [
     ...owed(
       labelEvents(now, LABELS.fix),
@@ -81,7 +92,7 @@ export function standingFixRequests(now: Situation, ci: CiState | undefined): Fi
     ),
     ...owed(
       discussion.reviews,
-      ({ state, author }) => state === "REQUEST_CHANGES" && config.fix === "auto" && isFixUser(now, author),
+      (review) => requestsChanges(now, review) && startsByItself(now, review.author),
       (review) => ({ review, automatic: true }),
     ),
     ...owed(
@@ -91,7 +102,7 @@ export function standingFixRequests(now: Situation, ci: CiState | undefined): Fi
     ),
     ...owed(
       ledger.rounds,
-      (round) => round === ledger.rounds.at(-1) && ci !== undefined && fixesOwnPull(now) && hasFindingsToFix(),
+      (round) => round === ledger.rounds.at(-1) && ci !== undefined && hasOwnFindingsToFix(now),
       () => ({ automatic: true }),
     ),
   ];

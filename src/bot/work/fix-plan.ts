@@ -20,11 +20,12 @@ const Decided = z.object({
   key: z.string(),
   /** The id of its thread's first comment. */
   thread: z.number().optional(),
-  action: z.enum(["fixed", "declined"]),
+  /** `failed`: the model did not decline it, but no change for it is kept. */
+  action: z.enum(["fixed", "declined", "failed"]),
   reply: z.string(),
   commit: z.string().optional(),
 });
-type Decided = z.infer<typeof Decided>;
+export type Decided = z.infer<typeof Decided>;
 
 /** The commits from `from` to `tip`, which only the mirror has so far, and the word on each point. */
 const Plan = z.object({ from: z.string(), tip: z.string(), decided: z.array(Decided), done: z.boolean() });
@@ -76,8 +77,8 @@ async function fixBatch(pass: Pass, bench: Bench, tip: string, batch: Point[]): 
     const point = { key, thread: thread?.root.id };
     const decision = answer.decisions.find(({ id }) => id === index + 1);
     if (decision?.action === "declined") return { ...point, action: "declined", reply: decision.reply };
-    if (!decision || !commit) return { ...point, action: "declined", reply: noChangeMade() };
-    if (objection) return { ...point, action: "declined", reply: changeRefused(objection) };
+    if (!decision || !commit) return { ...point, action: "failed", reply: noChangeMade() };
+    if (objection) return { ...point, action: "failed", reply: changeRefused(objection) };
     return { ...point, action: "fixed", reply: decision.reply, commit };
   });
 }

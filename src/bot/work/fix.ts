@@ -1,11 +1,8 @@
-import { tolerate } from "../../base/fault.ts";
 import { paragraphs } from "../../base/text.ts";
-import { patchBetween } from "../../git/edits.ts";
-import { isAncestor } from "../../git/history.ts";
 import type { Pass } from "../bot.ts";
 import { LABELS } from "../labels.ts";
 import { ifPermitted } from "../read.ts";
-import { type Delivery, decision, fixFailed, fixReport, type NotPushed, patchOf } from "../say/fixes.ts";
+import { type Delivery, decision, fixFailed, fixReport, patchOf } from "../say/fixes.ts";
 import { REFUSALS } from "../say/replies.ts";
 import type { CiState } from "../state/ci.ts";
 import {
@@ -15,12 +12,14 @@ import {
   hasBegun,
   isOverRounds,
   standingFixRequests,
+  stopNotice,
 } from "../state/fix-requests.ts";
 import { isOwed } from "../state/inbox.ts";
 import { repliesIn } from "../state/ledger.ts";
 import { isMember, isServedAlready, labelOn } from "../state/situation.ts";
 import type { Task } from "../tasks.ts";
-import { type Plan, planFix } from "./fix-plan.ts";
+import { deliver } from "./fix-delivery.ts";
+import { type Decided, type Plan, planFix } from "./fix-plan.ts";
 import { withMirror } from "./workspace.ts";
 
 /** One fix at a time, and none begins before a review that is owed, whose findings it should take along. */
@@ -31,7 +30,8 @@ export async function nextFix(pass: Pass, { ci, reviewOwed }: { ci: CiState | un
   const { over = [], allowed = [] } = Object.groupBy(requests, (request) =>
     isOverRounds(now, request) ? "over" : "allowed",
   );
-  for (const request of over.filter(({ automatic }) => !automatic)) {
+  // A request that is answered is gone, so the answer waits until a person has been called.
+  for (const request of over.filter(({ automatic }) => !automatic && stopNotice(now))) {
     await voice.reply(request, REFUSALS.fixRounds, { answers: [request.id] });
   }
 
@@ -67,39 +67,24 @@ function fixTask(pass: Pass, request: FixRequest): Task {
   };
 }
 
-/** Safe to repeat: commits that the branch already has count as pushed. */
-async function deliver(pass: Pass, { from, tip }: Plan): Promise<Delivery> {
-  if (tip === from) return undefined;
-  const { pull } = pass.now;
-  const branchTip = () => pass.api.repo.branchTip(pull.headRef);
-  return withMirror(pass, async ({ git }, remote) => {
-    const asPatch = async (why: NotPushed) => ({ why, from, patch: await patchBetween(git, from, tip) });
-    if (await isAncestor(git, tip, pull.head)) return { pushed: tip };
-    if (pull.fromFork) return asPatch("fork");
-    if (pull.headRef.startsWith("refs/pull/")) return asPatch("agit");
-    if (pass.bot.settings.DRY_RUN) return asPatch("dry-run");
-
-    // Without this look, a push could bring back commits that the author has just dropped.
-    if ((await branchTip()) === from) await remote.push(git.dir, tip, pull.headRef).catch(tolerate("git"));
-    const reached = await branchTip();
-    return reached === tip ? { pushed: tip } : asPatch(reached === from ? "refused" : "moved");
-  });
-}
-
 async function report({ now: { ledger }, api, voice }: Pass, request: FixRequest, plan: Plan, delivery: Delivery) {
   const threadOf = (id?: number) => ledger.threads.find(({ root }) => root.id === id);
   const closing = { answers: [request.id], fix: { request: request.id } };
   for (const decided of plan.decided) {
     const thread = threadOf(decided.thread);
     if (!thread || repliesIn(ledger, thread).some(({ marker }) => marker.fix?.request === request.id)) continue;
-    await api.react(decided.action === "fixed" ? "+1" : "-1", thread.root);
-    // A patch settles nothing until someone applies it.
-    const isSettled = decided.action === "declined" || (delivery && "pushed" in delivery);
-    const fix = { request: request.id, action: isSettled ? decided.action : undefined };
+    if (decided.action !== "failed") await api.react(decided.action === "fixed" ? "+1" : "-1", thread.root);
+    const fix = { request: request.id, action: settledBy(decided, delivery) };
     if (request.thread)
       return voice.reply(request, paragraphs(decision(decided, delivery), patchOf(delivery)), { ...closing, fix });
     await voice.reply({ thread }, decision(decided, delivery), { fix });
   }
   const threadless = plan.decided.filter(({ thread }) => !threadOf(thread));
   await voice.reply({ post: request.post }, fixReport(plan.decided, threadless, delivery), closing);
+}
+
+/** A point stays open when its change failed, or is in a patch that someone has yet to apply. */
+function settledBy({ action }: Decided, delivery: Delivery): "fixed" | "declined" | undefined {
+  if (action === "declined") return action;
+  return action === "fixed" && delivery && "pushed" in delivery ? action : undefined;
 }

@@ -1,0 +1,28 @@
+import { expect, test } from "bun:test";
+import { HOUR, SECOND } from "../../src/base/time.ts";
+import { watchCi } from "../../src/bot/signals/ci-watch.ts";
+
+function watch(age, ...states) {
+  const now = {
+    settings: { CI_GRACE_SECONDS: 30, SWEEP_SECONDS: 60 },
+    time: age,
+    pull: { createdAt: 0 },
+    discussion: { events: [] },
+    ledger: { verdicts: [{ createdAt: 0, marker: {} }] },
+  };
+  const own = { context: "reviewer/main", state: "failure" };
+  const { outcome, wait } = watchCi(now, [own, ...states.map((state, index) => ({ context: `ci/${index}`, state }))]);
+  return [outcome, wait?.reason];
+}
+
+test.each([
+  ["no CI within the grace period", 29 * SECOND, [], [undefined, "waiting for CI to start"]],
+  ["no CI after it", 30 * SECOND, [], ["none", undefined]],
+  ["checks that passed or were skipped", 0, ["success", "skipped", "warning"], ["green", undefined]],
+  ["a failure beside a running check", 0, ["failure", "pending"], [undefined, "waiting for CI"]],
+  ["a state that nobody knows", 0, ["success", "odd"], ["failed", "waiting for CI to pass"]],
+  ["a check that has run for six hours", 6 * HOUR, ["pending"], [undefined, undefined]],
+  ["a failure of six hours ago", 6 * HOUR, ["error"], ["failed", undefined]],
+])("CI is judged without the bot's own status, and polled for a bounded time: %s", (_, age, states, expected) => {
+  expect(watch(age, ...states)).toEqual(expected);
+});
