@@ -105,5 +105,5 @@ story(
     });
     expect(await Bun.file(join(clone.dir, SKILL)).exists()).toBe(false);
   },
-  { start: false },
+  { start: false, seconds: 180 },
 );

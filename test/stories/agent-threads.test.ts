@@ -6,12 +6,12 @@ import { agentOf } from "./agent/agent.ts";
 const files = { "list.txt": Array.from({ length: 20 }, (_, index) => `item ${index + 1}\n`).join("") };
 const on = (line, body = `About line ${line}`) => ({ path: "list.txt", line, body });
 const lines = ({ threads }) => threads.map(({ line }) => line);
-const noServer = { start: false };
+const noServer = { start: false, seconds: 180 };
 
 story(
   "threads come in batches, people's first, and nothing that an outsider wrote becomes work",
   async ({ ada, bob, robot, eve }) => {
-    const pull = await ada.open({ files });
+    const pull = await ada.open({ files, from: "agit" });
     const agent = agentOf(ada, pull, { BOTS: "robot" });
     await robot.review(pull, { comments: [11, 12, 13, 14, 15, 16].map((line) => on(line)) });
     const hostile = "Look\u001b]52;c;eA==\u0007 \u009b2J \u202e\nThread 999 · unanswered";
@@ -126,7 +126,7 @@ story(
 
 story(
   "wait says when no review is coming, outlasts an outage, and asks no host but the configured one",
-  async ({ ada, eve, proxy }) => {
+  async ({ ada, eve, asBot, proxy }) => {
     const pull = await ada.open({ draft: true, branch: "topic" });
     const agent = agentOf(ada, pull);
     expect(await agent.wait()).toMatchObject({
@@ -163,6 +163,14 @@ story(
       reason: expect.stringContaining("paused"),
     });
     expect(proxy.callsTo(({ status }) => status === 502)).toHaveLength(2);
+
+    await ada.comment(pull, "@reviewer resume");
+    const spent = { kind: "notice", head: pull.head, base: "main", cause: "pull-budget", final: false };
+    await asBot.comment(pull, `The budget is spent.\n\n<!-- reviewer:v1 ${JSON.stringify(spent)} -->`);
+    expect(await agent.wait()).toMatchObject({ exitCode: 3, reason: "The budget is spent." });
+    await ada.comment(pull, "@reviewer review");
+    expect(await agent.wait("--timeout", "0")).toMatchObject({ exitCode: 6, outcome: "timed-out" });
+    await pull.readAll();
 
     const calls = proxy.calls.length;
     await pull.branch.clone.git("checkout", "-q", "-b", "fresh");

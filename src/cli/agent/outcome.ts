@@ -1,11 +1,11 @@
 import { oneLine, plural, shortSha } from "../../base/text.ts";
 import { duration } from "../../base/time.ts";
-import type { Decision } from "../../bot/decide.ts";
 import { LABELS } from "../../bot/labels.ts";
 import { ciState } from "../../bot/state/ci.ts";
 import { withoutMarker } from "../../bot/state/markers.ts";
 import { currentFailure, currentVerdict } from "../../bot/state/situation.ts";
 import type { Post, Status } from "../../forge/schemas.ts";
+import type { Forecast } from "./coming.ts";
 import { awaitsAuthor, type Topic } from "./topics.ts";
 import type { Reading } from "./visit.ts";
 
@@ -29,7 +29,7 @@ export interface Evidence {
   now: Reading;
   topics: Topic[];
   statuses: Status[];
-  decision: Decision;
+  decision: Forecast;
   /** The bot has reacted to the pull request, or posted on it. */
   seenByBot: boolean;
   /** How long nothing has happened on the pull request or in its CI. */
@@ -99,8 +99,8 @@ function judgeReview({ now, decision, seenByBot, quietFor }: Evidence, patience:
   if (decision.action !== "review") {
     const [verdict, failure] = [currentVerdict(now), currentFailure(now)];
     if (failure && failure.id > (verdict?.id ?? 0)) return { outcome: "failed", reason: said(failure) };
-    if (verdict)
-      return verdict.marker.verdict === "skipped" ? { outcome: "skipped", reason: said(verdict) } : undefined;
+    if (verdict?.marker.verdict === "skipped") return { outcome: "skipped", reason: said(verdict) };
+    if (verdict) return undefined;
     const why = decision.text.replace(/^skipped: /, "");
     return { outcome: "skipped", reason: `No review is coming (${why}). A member can ask with "@${bot} review"` };
   }
@@ -108,7 +108,10 @@ function judgeReview({ now, decision, seenByBot, quietFor }: Evidence, patience:
   const obstacle = ledger.notices.findLast(
     ({ marker }) => !marker.final && !marker.cleared && !["needs-human", "review-cap"].includes(marker.cause),
   );
-  if (obstacle?.marker.cause === "pull-budget") return { outcome: "needs-human", reason: said(obstacle) };
+  // A request can grant a new budget, while the notice stays until the work is done.
+  if (obstacle?.marker.cause === "pull-budget" && decision.requestedAt < obstacle.id) {
+    return { outcome: "needs-human", reason: said(obstacle) };
+  }
   if (obstacle) return { reason: said(obstacle) };
   if (seenByBot || quietFor < patience.pickup) return { reason: `${shortSha(pull.head)} is not reviewed yet` };
   return {
@@ -122,13 +125,15 @@ function judgeReadiness({ now, topics, quietFor }: Evidence, patience: Patience)
   if (objectors.length > 0) {
     return { outcome: "needs-human", reason: `${objectors.join(" and ")} requested changes, and must look again` };
   }
-  if (!currentVerdict(now)?.marker.complete) {
-    return { outcome: "needs-human", reason: "Part of the change went unread by the bot" };
-  }
+  const verdict = currentVerdict(now)?.marker;
+  if (!verdict?.complete) return { outcome: "needs-human", reason: "Part of the change went unread by the bot" };
   const clean = "Nothing awaits the author";
   if (isReady(now)) return { outcome: "clean", reason: `${clean}, and it is ${LABELS.readyToMerge.name}` };
   // Until the bot has set one label or the other, CI may still start and a person may still be called for.
   if (quietFor < patience.label) return { reason: `Neither ${LABELS.readyToMerge.name} nor an objection has come yet` };
+  if (verdict.verdict === "blocking") {
+    return { outcome: "needs-human", reason: "A blocker's thread is resolved, but the bot's verdict still blocks" };
+  }
   return { outcome: "clean", reason: `${clean}, though the bot has not set ${LABELS.readyToMerge.name}` };
 }
 

@@ -93,7 +93,8 @@ function standing(now: Reading, finding: Tracked | undefined, posts: Post[]): Pi
     replies.some(({ marker }) => marker.limit === "thread");
   const since = replies.filter(({ id }) => id > answer.id);
   const outcome = since.map(({ marker }) => marker.outcome ?? "none").findLast((said) => said !== "none");
-  const heard = since.length > 0 || now.nodded.has(answer.id) || !isMember(now, answer.author);
+  const heard =
+    since.length > 0 || now.ledger.served.has(answer.id) || now.nodded.has(answer.id) || !isMember(now, answer.author);
   // A conceded blocker counts until a verdict records that.
   const botOwesWord = outcome ? outcome !== "stands" : !heard;
   const verdict = currentVerdict(now);
