@@ -64,5 +64,7 @@ export function environmentFor({ modelEnv, proxyEnv, CA_FILE }: ClaudeSettings, 
     // The attribution line varies with the prompt, which would defeat the prompt cache.
     CLAUDE_CODE_ATTRIBUTION_HEADER: "0",
     DISABLE_AUTOUPDATER: "1",
+    // The CLI is built on Bun, where this ends it with its parent. An orphan would spend with nobody counting.
+    BUN_FEATURE_FLAG_NO_ORPHANS: "1",
   };
 }
