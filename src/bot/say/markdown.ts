@@ -5,6 +5,9 @@ import { oneLine, truncate } from "../../base/text.ts";
 /** The parser is slow on long runs of brackets, and no good comment is longer. */
 const MAX_PROSE = 4000;
 
+/** It is slower still on lists and quotes inside one another, so they end at this depth. */
+const DEEPEST_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){10}/gm;
+
 const ZERO_WIDTH = "\u200B";
 
 const longestRun = (text: string) => (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
@@ -23,19 +26,40 @@ export function codeBlock(text: string, language = ""): string {
 export const folded = (summary: string, body: string) =>
   `<details><summary>${summary}</summary>\n\n${body}\n\n</details>`;
 
+export const quoted = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => (line ? `> ${line}` : ">"))
+    .join("\n");
+
 export const link = (text: string, url: string | undefined) => (url ? `[${text}](<${url}>)` : text);
 
 /** Breaks up what a forge acts on even in plain text: a mention, and a reference that could close an issue. */
 export const disarm = (text: string) =>
   text.replace(/@(?=[\w.-])|[#!](?=\d)|\/(?=(?:issues|pulls)\/\d)/g, `$&${ZERO_WIDTH}`);
 
-/** Leaves lists and emphasis, and nothing that could open code, HTML, maths, a table, a link or an image. */
+/** A zero-width space after each of these keeps it from being markup. */
+const OPENS_LINK_OR_IMAGE = /\](?=[(:])|\[(?=\[)/g;
+const OPENS_HEADING = /(?<!\w)#(?=\s|$)/g;
+const UNDERLINES_HEADING_OR_TABLE = /^(?=.*[=-])[ \t>|:=-]+$/gm;
+
+/** Leaves lists and emphasis, and nothing that could open code, HTML, maths, a heading, a table, a link or an image. */
 function escapeProse(text: string): string {
-  return disarm(text.replace(/[\\`$]|<(?!\s)|~(?=~~)/g, "\\$&").replace(/&(?=#?\w+;)/g, "&amp;"))
-    .replace(/\](?=[(:])|\[(?=\[)/g, `$&${ZERO_WIDTH}`)
-    .replace(/^[ \t>|:-]+$/gm, (line) => (line.includes("-") ? line + ZERO_WIDTH : line))
-    .replace(/(?:\/\/|www\.)\S*$/, `$&${ZERO_WIDTH}`);
+  const escaped = disarm(text.replace(/[\\`$]|<(?!\s)|~(?=~~)/g, "\\$&").replace(/&(?=#?\w+;)/g, "&amp;"));
+  return [OPENS_LINK_OR_IMAGE, OPENS_HEADING, UNDERLINES_HEADING_OR_TABLE].reduce(
+    (safe, markup) => safe.replace(markup, `$&${ZERO_WIDTH}`),
+    escaped,
+  );
 }
+
+/** A footnote's label, a URL or an e-mail address would run on into the code, and take its opening backtick away. */
+const beforeCode = (text: string) =>
+  text.replace(/\[(?=[^\]]*$)/g, `${ZERO_WIDTH}$&`).replace(/\w\S*$/, `$&${ZERO_WIDTH}`);
+
+/** The forge draws or applies a block in these languages, and a diagram can load an image. */
+const ACTIVE_LANGUAGE = /^(mermaid|math|suggestion)/i;
+
+const languageOf = (info: string) => (ACTIVE_LANGUAGE.test(info) ? "" : info.match(/^\w+/)?.[0]);
 
 /**
  * Markdown from a model or a user, made safe to post. Code is written out again in delimiters of our own and all
@@ -48,14 +72,14 @@ export function prose(untrusted: string): string {
       .replace(/[^\P{Cc}\n\t]|\uFEFF/gu, "")
       .trim(),
     MAX_PROSE,
-  );
+  ).replace(DEEPEST_NESTING, `$&${ZERO_WIDTH}`);
   let safe = "";
   let offset = 0;
   visit(fromMarkdown(source), (node) => {
     if (node.type !== "code" && node.type !== "inlineCode") return;
-    safe += escapeProse(source.slice(offset, node.position?.start.offset));
-    if (node.type === "inlineCode") safe += code(node.value);
-    else safe = `${safe.trimEnd()}\n\n${codeBlock(node.value, node.lang?.match(/^\w+/)?.[0])}\n`;
+    const before = escapeProse(source.slice(offset, node.position?.start.offset));
+    if (node.type === "inlineCode") safe += beforeCode(before) + code(node.value);
+    else safe = `${(safe + before).trimEnd()}\n\n${codeBlock(node.value, languageOf(node.lang ?? ""))}\n`;
     offset = node.position?.end.offset ?? offset;
   });
   return (safe + escapeProse(source.slice(offset))).trim();
