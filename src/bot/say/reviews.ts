@@ -5,7 +5,7 @@ import { type Finding, isBlocker, type NewFinding } from "../../review/findings.
 import type { ReviewResult } from "../../review/review.ts";
 import type { Tracked } from "../state/ledger.ts";
 import type { VerdictMarker } from "../state/markers.ts";
-import { code, folded, link, phrase, prose } from "./markdown.ts";
+import { code, folded, link, phrase, prose, quoted } from "./markdown.ts";
 
 type Verdict = VerdictMarker["verdict"];
 
@@ -51,9 +51,11 @@ const list = (heading: string, items: string[]) => items.length > 0 && `**${head
 
 const named = (finding: Tracked) => `${phrase(finding.title)} (${link(code(finding.path), finding.thread?.root.url)})`;
 
-const configWarning = (mistakes: string[]) =>
-  mistakes.length > 0 &&
-  `> [!WARNING]\n> The front matter of \`REVIEW.md\` on the default branch has a mistake, so the defaults were used.\n${capped(mistakes.map((mistake) => phrase(mistake))).replace(/^/gm, "> ")}`;
+function configWarning(mistakes: string[]): string | undefined {
+  if (mistakes.length === 0) return undefined;
+  const warning = "The front matter of `REVIEW.md` on the default branch has a mistake, so the defaults were used.";
+  return quoted(`[!WARNING]\n${warning}\n${capped(mistakes.map((mistake) => phrase(mistake)))}`);
+}
 
 export function findingComment(finding: NewFinding): string {
   return paragraphs(
@@ -63,6 +65,9 @@ export function findingComment(finding: NewFinding): string {
     finding.unverified && "<sub>Unverified: the second check did not finish.</sub>",
   );
 }
+
+const outsideTheDiff = (finding: NewFinding) =>
+  `**Outside the diff**, at ${code(`${finding.path}:${finding.line}`)}\n\n${quoted(findingComment(finding))}`;
 
 export interface ReviewReport {
   verdict: Verdict;
@@ -93,15 +98,11 @@ export function reviewSummary(report: ReviewReport): { text: string; footer: str
     result.partial &&
       "This review is partial: the model reached its limit of turns or time, and handed in what it had.",
     configWarning(report.mistakes),
+    ...result.findings.filter(({ inline }) => !inline).map(outsideTheDiff),
     list(
       "Not read",
       result.unread.map(({ path, why }) => `${code(path)}: ${why}`),
     ),
-    ...result.findings
-      .filter(({ inline }) => !inline)
-      .map((finding) =>
-        paragraphs(`**Outside the diff**, at ${code(`${finding.path}:${finding.line}`)}`, findingComment(finding)),
-      ),
     list(
       "Fixed",
       fixed.map((finding) => [named(finding), phrase(finding.note)].filter(Boolean).join(": ")),
