@@ -33,6 +33,7 @@ function serve(env = {}, knownLogin = () => "bot") {
   const work = { mark: (ref, delivery) => store.due.mark(ref, delivery), isIdle: () => true };
   const app = createApp({ ...createBot(parts), knownLogin }, work);
   return {
+    app,
     store,
     /** Gives the answer, and the pull requests that became due. */
     async deliver({ headers, body }) {
@@ -184,6 +185,8 @@ test("the bot's own push is taken, and so is a delivery with no sender before th
   expect(await serve({}, () => undefined).deliver(openedWith({ sender: null }))).toBe(ACCEPTED);
 });
 
-test("without a secret there is no webhook", async () => {
-  expect(await serve({ WEBHOOK_SECRET: "" }).deliver(OPENED)).toStartWith("404");
+test("without its secret there is no webhook, and without a password no status page and no metrics", async () => {
+  const { app, deliver } = serve({ WEBHOOK_SECRET: "" });
+  expect(await deliver(OPENED)).toStartWith("404");
+  for (const path of ["/", "/pulls", "/metrics"]) expect((await app.request(path)).status).toBe(404);
 });

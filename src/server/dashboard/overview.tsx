@@ -21,6 +21,17 @@ function Headline({ problems }: { problems: Problem[] }) {
   return <h1 class="key good">No known problems</h1>;
 }
 
+function ShareFixed({ fates }: Pick<Period, "fates">) {
+  const share = shareOf(fates, "fixed");
+  if (share === undefined) return null;
+  return (
+    <div class="side">
+      <FateBar fates={fates} />
+      <span class="muted age">{percent(share)} fixed</span>
+    </div>
+  );
+}
+
 function Repositories({ repos, period }: { repos: RepoRef[]; period: Period }) {
   const byRepo = <Row extends { repo: number }>(rows: Row[]) => Map.groupBy(rows, ({ repo }) => repo);
   const reviews = byRepo(period.days.flatMap((day) => day.reviews));
@@ -39,10 +50,7 @@ function Repositories({ repos, period }: { repos: RepoRef[]; period: Period }) {
                 {plural(countOf(reviews.get(id) ?? []), "review")} · {dollars(costOf(spending.get(id) ?? []))}
               </p>
             </div>
-            <div class="side">
-              <FateBar fates={fates.get(id) ?? []} />
-              <span class="muted age">{percent(shareOf(fates.get(id) ?? [], "fixed"))} fixed</span>
-            </div>
+            <ShareFixed fates={fates.get(id) ?? []} />
           </li>
         ))}
       </Rows>

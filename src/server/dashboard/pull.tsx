@@ -90,7 +90,7 @@ export function PullPage({ store, settings, pullRef, dossier: { pull, due, decis
       )}
       <dl class="stats">
         <Stat label="Findings" value={raised.length}>
-          {dropped.length > 0 && `${dropped.length} more dropped`}
+          {dropped.length > 0 && `and ${dropped.length} dropped`}
         </Stat>
         <Stat label="Model runs" value={runs.length} />
         <Stat label="Spent" value={dollars(costOf(runs))} />
