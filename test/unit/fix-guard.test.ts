@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from "bun:test";
+import { expect, test } from "bun:test";
 import { redactor } from "../../src/base/secrets.ts";
 import { portablePatch } from "../../src/git/edits.ts";
 import { Git } from "../../src/git/git.ts";
@@ -24,12 +24,8 @@ const BASE = {
   "tools/pipelines/test.yml": "steps: []\n",
 };
 
-let git;
-let base;
-beforeAll(async () => {
-  ({ git } = await newMirror());
-  base = await commitFiles(git, BASE);
-});
+const { git } = await newMirror();
+const base = await commitFiles(git, BASE);
 
 const objection = async (edits, message?) =>
   objectionTo(git, base, await commitFiles(git, edits, base, message), redactor([OWN_SECRET]));
