@@ -61,14 +61,6 @@ export const FAULTS: Record<string, Fault> = {
     await bot.start();
   },
 
-  "dropped delivery": ({ relay, act }) => strikes(relay.drop(), act),
-  "repeated delivery": ({ relay, act }) => strikes(relay.duplicate(), act),
-  "old delivery again": async ({ relay, dice, act }) => {
-    await act();
-    await relay.send(dice.pick(relay.deliveries));
-  },
-
-  "failed read": ({ proxy, dice, act }) => strikes(proxy.fail(READ, { status: dice.pick([429, 500, 502]) }), act),
   "failed post": ({ proxy, dice, act }) => strikes(proxy.fail(POST, { status: dice.pick([429, 500, 502]) }), act),
   "failed fetch": ({ proxy, people }) => strikes(proxy.fail(FETCH), () => people.push()),
   "lost answer": ({ proxy, act }) => strikes(proxy.dropAnswer(POST), act),
@@ -95,6 +87,14 @@ export const FAULTS: Record<string, Fault> = {
     });
     return strikes({ hit }, () => people.push());
   },
+};
+
+/** These strike on the action of another fault. */
+export const SIDE_FAULTS: Record<string, Fault> = {
+  "dropped delivery": ({ relay }) => relay.drop().hit,
+  "repeated delivery": ({ relay }) => relay.duplicate().hit,
+  "old delivery again": ({ relay, dice }) => relay.send(dice.pick(relay.deliveries)),
+  "failed read": ({ proxy, dice }) => proxy.fail(READ, { status: dice.pick([429, 500, 502]) }).hit,
 };
 
 /** What the forge is left with when it is cut off: a pending review with some of the comments. */

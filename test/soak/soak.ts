@@ -2,10 +2,10 @@ import { within } from "../harness/waiting.ts";
 import type { World, WorldOptions } from "../harness/world.ts";
 import { audit } from "./audit.ts";
 import { Dice } from "./dice.ts";
-import { FAULTS } from "./faults.ts";
+import { FAULTS, SIDE_FAULTS } from "./faults.ts";
 import { findInNewestFile, People } from "./people.ts";
 
-const PATIENCE_SECONDS = 180;
+const PATIENCE_SECONDS = 300;
 
 export const SOAK_WORLD: WorldOptions = {
   settings: { DEPTH: "quick", SWEEP_SECONDS: 0.5, RETRY_SECONDS: 0.2, DAILY_BUDGET_USD: 0, PR_BUDGET_USD: 0 },
@@ -24,10 +24,16 @@ export async function soak(world: World, { seed, faults, onFault }: Plan) {
   const scene = { ...world, dice, people, act: () => people[dice.pick(["push", "ask"] as const)]() };
   world.model.always("find", findInNewestFile);
 
-  for (let count = 1; count <= faults; count++) {
-    const [name, fault] = order.pick(Object.entries(FAULTS));
+  let count = 0;
+  const inflict = (kinds: typeof FAULTS) => {
+    const [name, fault] = order.pick(Object.entries(kinds));
+    count++;
     onFault?.(name, count);
-    await within(PATIENCE_SECONDS, `fault ${count} (${name})`, fault(scene));
+    return within(PATIENCE_SECONDS, `fault ${count} (${name})`, fault(scene));
+  };
+  while (count < faults) {
+    const together = order.below(3) > 0 && count + 2 <= faults ? [SIDE_FAULTS, FAULTS] : [FAULTS];
+    await Promise.all(together.map(inflict));
   }
   await within(PATIENCE_SECONDS, "the server's catching up", world.bot.swept());
 
