@@ -1,0 +1,61 @@
+import { expect } from "bun:test";
+import { story } from "../harness/story.ts";
+import { QUICK } from "./setup/talk.ts";
+
+story(
+  "a member has an outsider's no-review draft reviewed by a command or as reviewer, every time",
+  async ({ ada, bob, eve, model }) => {
+    const pr = await eve.open({ draft: true });
+    await ada.label(pr, "no-review");
+    await eve.comment(pr, "@reviewer review");
+    await eve.requestReview(pr);
+    await pr.quiet();
+
+    const command = await bob.review(pr, { body: "@reviewer review" });
+    expect((await pr.nextReview()).marker.requests).toEqual([command.id]);
+    expect(await pr.reactions(command)).toEqual(["eyes"]);
+
+    for (const member of [ada, bob]) {
+      await pr.quiet();
+      expect(await member.requestReview(pr)).toBe(true);
+      expect((await pr.nextReview()).marker.kind).toBe("review");
+    }
+    await eve.push(pr, { "more.js": "more();\n" });
+    await pr.quiet();
+    expect(model.runs).toHaveLength(3);
+  },
+  QUICK,
+);
+
+story(
+  "a pause outlasts the database and stops automatic reviews alone, and a refused command gets its reason",
+  async ({ ada, rita, bot }) => {
+    const pr = await ada.open();
+    await pr.nextReview();
+    const order = async (person, words) => {
+      const post = await person.comment(pr, words);
+      return [(await pr.nextComment()).text.split("\n").at(-1), await pr.reactions(post)];
+    };
+
+    expect(await order(rita, "@reviewer pause")).toEqual([expect.stringContaining("are paused"), ["eyes"]]);
+    await bot.idle();
+    await bot.stop();
+    await bot.deleteDatabase();
+    await bot.start();
+    await ada.push(pr, { "one.js": "one();\n" });
+    await pr.quiet();
+    await ada.comment(pr, "@reviewer review");
+    expect((await pr.nextReview()).head).toBe(pr.head);
+
+    await ada.push(pr, { "two.js": "two();\n" });
+    expect(await order(ada, "@reviewer resume. @reviewer help")).toEqual([expect.stringContaining("one command"), []]);
+    await pr.quiet();
+    expect(await order(ada, "@reviewer resume")).toEqual([expect.stringContaining("on again"), ["eyes"]]);
+    expect((await pr.nextReview()).head).toBe(pr.head);
+
+    expect(await order(ada, "@reviewer fix")).toEqual([expect.stringContaining("Fixing is off"), []]);
+    await ada.close(pr);
+    expect(await order(ada, "@reviewer review")).toEqual([expect.stringContaining("is closed"), []]);
+  },
+  QUICK,
+);
