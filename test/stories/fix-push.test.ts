@@ -80,8 +80,9 @@ story(
     await bot.kill();
     const fix = await tipOf(pr);
     await delivery("pull_request_sync", () => true);
-    // The first push never got there, and its git outlives the server.
+    // The first git has outlived its server, and now sends the same commit too late.
     before.release();
+    after.release();
     await bot.start();
     expect((await pr.nextReply()).text).toContain(`Changed in ${fix.slice(0, 10)}`);
     expect([await tipOf(pr), pushes(), model.runs.length]).toEqual([fix, 2, 1]);
@@ -98,10 +99,12 @@ story(
     await pr.nextReply();
     expect([await tipOf(pr), pushes()]).toEqual([fix, 3]);
 
-    proxy.dropAnswer(PUSH);
+    // git sends a request again when its connection is cut, and the forge refuses the copy.
+    proxy.dropAnswer(PUSH, { times: Infinity });
     await askFor("three.js");
     expect((await pr.nextReply()).text).toContain(`Changed in ${(await tipOf(pr)).slice(0, 10)}`);
-    expect([pushes(), model.runs.length]).toEqual([4, 3]);
+    const [, parent] = await pr.repo.api("GET", `commits?sha=${await tipOf(pr)}`);
+    expect([parent.sha, model.runs.length]).toEqual([fix, 3]);
   },
   fixing(),
 );

@@ -73,6 +73,11 @@ story(
     expect((await pr.nextComment()).text).toContain("That comment was edited");
     // Olga is in FIX_USERS, but only this pull request says `fix: auto`.
     await owner.review(pr, { verdict: "request-changes", body: "Not yet." });
+    await pr.quiet();
+    // When the default branch says so too, she has approved.
+    await owner.review(pr, { verdict: "approve" });
+    await owner.commit(frontMatter("fix: auto"));
+    await bob.comment(pr, "Thank you.");
 
     const strangers = await eve.open({ body: order, labels: ["reviewer-fix"] });
     await bot.idle();
@@ -119,9 +124,6 @@ story(
     expect((await pr.nextComment()).text).toContain("- Changed: Done as asked.");
     expect(pointsOfLastRun()).toEqual(["Third point"]);
     expect(await repo.file("three.js", await tipOf(pr))).toBe("3\n");
-
-    await bob.label(pr, "reviewer-fix");
-    expect((await pr.nextComment()).text).toContain("Only the logins");
   },
   fixing("auto"),
 );

@@ -3,6 +3,7 @@ import { LABELS } from "../labels.ts";
 import { ifPermitted } from "../read.ts";
 import { blockersOutlast, fixesExhausted, needsHuman } from "../say/notices.ts";
 import { MOST_FIX_ROUNDS, stopNotice } from "../state/fix-requests.ts";
+import type { Ledger } from "../state/ledger.ts";
 import type { Escalation } from "../state/markers.ts";
 import { isPerson, labelEvents, labelOn, type Situation } from "../state/situation.ts";
 import { postNotice } from "./notices.ts";
@@ -44,16 +45,21 @@ function raisedReasons(now: Situation, fixesAreOver: boolean): Raised[] {
     marker.escalations.map((escalation) => ({ ...escalation, at: id })),
   );
 
-  let blockingInARow = 0;
-  const outlasting = ledger.verdicts.find(({ marker }) => {
-    if (marker.verdict !== "blocking") blockingInARow = 0;
-    else if (marker.kind === "review") blockingInARow++;
-    return blockingInARow === MOST_BLOCKING_ROUNDS;
-  });
+  const outlasting = outlastingRound(ledger);
   if (outlasting) raised.push({ reason: "blockers", why: blockersOutlast(MOST_BLOCKING_ROUNDS), at: outlasting.id });
 
   const stopped = stopNotice(now);
   if (stopped || fixesAreOver)
     raised.push({ reason: "fixes", why: fixesExhausted(MOST_FIX_ROUNDS), at: stopped?.id ?? Infinity });
   return raised;
+}
+
+/** The review that makes one too many in a row with a blocker. One that is withdrawn or dismissed ends the row. */
+export function outlastingRound({ verdicts }: Pick<Ledger, "verdicts">) {
+  let blockingInARow = 0;
+  return verdicts.find(({ marker }) => {
+    if (marker.verdict !== "blocking") blockingInARow = 0;
+    else if (marker.kind === "review") blockingInARow++;
+    return blockingInARow === MOST_BLOCKING_ROUNDS;
+  });
 }

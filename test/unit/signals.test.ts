@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { HOUR, SECOND } from "../../src/base/time.ts";
 import { watchCi } from "../../src/bot/signals/ci-watch.ts";
+import { outlastingRound } from "../../src/bot/signals/needs-human.ts";
 
 function watch(age, ...states) {
   const now = {
@@ -25,4 +26,16 @@ test.each([
   ["a failure of six hours ago", 6 * HOUR, ["error"], ["failed", undefined]],
 ])("CI is judged without the bot's own status, and polled for a bounded time: %s", (_, age, states, expected) => {
   expect(watch(age, ...states)).toEqual(expected);
+});
+
+test.each([
+  ["three blocking reviews", "review:blocking review:blocking review:blocking", 2],
+  ["a rebase, which is no round", "review:blocking verdict:blocking review:blocking", undefined],
+  ["a blocker that was withdrawn", "review:blocking verdict:looks-good review:blocking review:blocking", undefined],
+])("blockers outlast three rounds only in a row: %s", (_, history, expected) => {
+  const verdicts = history.split(" ").map((entry, id) => {
+    const [kind, verdict] = entry.split(":");
+    return { id, marker: { kind, verdict } };
+  });
+  expect(outlastingRound({ verdicts })?.id).toBe(expected);
 });
