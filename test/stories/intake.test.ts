@@ -42,19 +42,16 @@ story(
 );
 
 story(
-  "an outsider's fork and a skipped author wait for a member's request, which covers one head",
+  "a skipped author is left alone, and an outsider's fork waits for a member's request, which covers one head",
   async ({ ada, bot, eve, model, robot }) => {
     const fork = await eve.open({ reviewers: ["reviewer"], body: "@reviewer review" });
     await eve.comment(fork, "@reviewer review");
     await expectSkipped(bot, fork, "the author is not a member");
-    const update = await robot.open();
-    await expectSkipped(bot, update, "a skipped author");
+    await expectSkipped(bot, await robot.open(), "a skipped author");
     expect(model.runs).toEqual([]);
 
-    for (const pull of [fork, update]) {
-      expect(await ada.requestReview(pull)).toBe(true);
-      expect((await pull.nextReview()).head).toBe(pull.head);
-    }
+    expect(await ada.requestReview(fork)).toBe(true);
+    expect((await fork.nextReview()).head).toBe(fork.head);
     await eve.push(fork, { "more.js": "more();\n" });
     await expectSkipped(bot, fork, "the author is not a member");
     expect(await ada.requestReview(fork)).toBe(true);
@@ -78,6 +75,8 @@ story(
 
     const queued = await bob.open();
     await bot.until("reaction", async () => (await queued.reactions()).length > 0);
+    await bob.push(queued, { "meanwhile.js": "meanwhile();\n" });
+    expect(model.runs).toHaveLength(2);
     await ada.close(pull);
     await fresh.disconnected;
     expect((await queued.nextReview()).head).toBe(queued.head);

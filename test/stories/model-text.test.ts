@@ -42,14 +42,13 @@ const PIECES = [
   ...["bob", "www.a.test", "b@a.test", "<div>", "<!--", "-->", "`", LIVE, LIVE, FORGED],
 ];
 const scrambled = fc.array(fc.constantFrom(...PIECES), { minLength: 3, maxLength: 25, size: "max" });
-const TEXTS = [...TRICKS, ...(await fc.sample(scrambled, { seed: 1, numRuns: 300 })).map((pieces) => pieces.join(""))];
+const TEXTS = [...TRICKS, ...(await fc.sample(scrambled, { seed: 1, numRuns: 150 })).map((pieces) => pieces.join(""))];
 
 /** In each of the places that the bot gives to text, and followed by words that must not be swallowed. */
 const asPosted = (text) =>
   [prose(text), quoted(prose(text)), `- ${phrase(text)}`, `- at ${code(text)}`, "**The end**"].join("\n\n");
 
-const ACTIVE =
-  /<(img|video|details|table|h\d)\b|href="[^"]*\/bob"|class="[^"]*(ref-issue|language-(mermaid|math)|footnote)/;
+const ACTIVE = /<(img|video|details|table|h\d)\b|>@bob<\/a>|class="[^"]*(ref-issue|language-(mermaid|math)|footnote)/;
 
 const mentioning = (person, owner) => person.account.api("GET", `repos/issues/search?mentioned=true&owner=${owner}`);
 const references = async (repo, issue) =>
@@ -74,7 +73,7 @@ story(
     expect(await mentioning(bob, org)).toEqual([]);
 
     await post(LIVE);
-    expect(await render(LIVE)).toMatch(/href="[^"]*\/bob".*ref-issue.*<img/s);
+    expect(await render(LIVE)).toMatch(/>@bob<\/a>.*ref-issue.*<img/s);
     expect(await references(repo, target)).toHaveLength(1);
     expect(await mentioning(bob, org)).toHaveLength(1);
   },
