@@ -1,5 +1,6 @@
 import { afterAll, expect } from "bun:test";
-import { type Browser, chromium, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
+import { launchBrowser } from "../harness/browser.ts";
 import { callTool, finding } from "../harness/model.ts";
 import { story } from "../harness/story.ts";
 
@@ -11,13 +12,6 @@ const overRefund = { path: "refund.js", line: 1, quote: "=> asked;", title: "A r
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-function launch() {
-  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-  const executablePath = process.env.CHROME_BIN || names.map((name) => Bun.which(name)).find(Boolean);
-  if (!executablePath) throw new Error("These tests need a browser. Install chromium, or set CHROME_BIN to one");
-  return chromium.launch({ executablePath });
-}
-
 /** Opens the status page through a reverse proxy's sub-path. Any complaint from the browser fails the story. */
 async function visit(bot, options = {}) {
   const proxy = Bun.serve({
@@ -25,7 +19,7 @@ async function visit(bot, options = {}) {
     port: 0,
     routes: { "/tools/bot/*": ({ url, headers }) => bot.fetch(url.split("/tools/bot")[1], { headers }) },
   });
-  browser ??= launch();
+  browser ??= launchBrowser();
   const page = await (await browser).newPage({ httpCredentials: { username: "ada", password: PASSWORD }, ...options });
   const complaints = [];
   page.on("console", (message) => complaints.push(message.text()));
