@@ -10,14 +10,12 @@ type Limit = keyof typeof MOST_ANSWERS;
 /** Answers the commands that are owed, and gathers in `pass.asked` the work that they and review requests ask for. */
 export async function obey(pass: Pass, messages: Message[]): Promise<void> {
   const { bot, now, asked, voice } = pass;
-  let given = 0;
   for (const message of messages.filter(({ post }) => isOwed(now, post))) {
     const [order, ...others] = ordersIn(message);
     if (!order) continue;
     const reply = others.length > 0 ? REFUSALS.several : await carryOut(pass, order);
-    if (!reply || !(await mayAnswer(pass, message, ["hour"], given))) continue;
+    if (!reply || !(await mayAnswer(pass, message, ["hour"]))) continue;
     await ifAllowedToComment(pass, () => voice.reply(message, reply));
-    given++;
   }
 
   const requests = reviewerRequests(now);
@@ -52,12 +50,12 @@ async function carryOut(pass: Pass, order: Order): Promise<string | undefined> {
 
 /**
  * Keeps two bots from talking for ever. At a limit the bot says so, once.
- * `unseen` counts the answers that were given or begun since the pull request was read.
+ * `begun` counts the answers that the model is still to write.
  */
-export async function mayAnswer(pass: Pass, message: Message, limits: Limit[], unseen: number): Promise<boolean> {
+export async function mayAnswer(pass: Pass, message: Message, limits: Limit[], begun = 0): Promise<boolean> {
   const answers = answersAround(pass.now, message);
   const limit = limits.find((limit) => answers[limit].length >= MOST_ANSWERS[limit]);
-  if (!limit) return answers.hour.length + unseen < MOST_ANSWERS.hour;
+  if (!limit) return answers.hour.length + pass.voice.replies + begun < MOST_ANSWERS.hour;
   if (!pass.voice.spoke && !answers[limit].some(({ marker }) => marker.limit === limit)) {
     await pass.voice.reply(message, limitReached(limit, MOST_ANSWERS[limit]), { limit });
   }

@@ -23,6 +23,8 @@ export interface Addressee {
 export class Voice {
   /** Something was posted, so the situation is out of date. */
   spoke = false;
+  /** How many replies this pass has given, which the situation does not show yet. */
+  replies = 0;
 
   constructor(
     private readonly api: PullApi,
@@ -52,6 +54,7 @@ export class Voice {
   /** `otherwise` replaces the comment on the same line that stands in for a reply on a forge without that route. */
   reply({ post, thread }: Addressee, text: string, fields: Partial<ReplyMarker> = {}, otherwise?: () => Promise<void>) {
     const marker = { kind: "reply", answers: post ? [post.id] : [], thread: thread?.root.id, ...fields } as const;
+    this.replies++;
     const quoted = post ?? thread?.root;
     const opening = quoted && quoting(quoted, readAddress(withoutMarker(quoted.body), this.now.bot).words);
     const apart = this.#render({ text: paragraphs(opening, text), marker });

@@ -218,13 +218,17 @@ story(
     await robot.reply(root, "Why not?");
     await pr.quiet();
 
-    await whileStopped(() => times(4, () => robot.comment(pr, "@reviewer memory")));
-    await robot.comment(pr, "@reviewer why?");
+    await whileStopped(async () => {
+      await times(4, () => robot.comment(pr, "@reviewer memory"));
+      await robot.comment(pr, "@reviewer why?");
+    });
+    await bot.idle();
     await times(2, async () => expect((await pr.nextComment()).text).toContain("I remember nothing"));
     expect((await pr.nextComment()).text).toContain("I have answered 20 times on this pull request within an hour");
     await robot.comment(pr, "@reviewer are you there?");
     await pr.quiet();
     expect(model.runsOf("reply")).toHaveLength(1);
+    expect(bot.log.matching(({ role, msg }) => msg === "Queued for the model" && role === "reply")).toHaveLength(1);
   },
   QUICK,
 );
