@@ -18,6 +18,8 @@ export interface ReviewResult {
   overCap: number;
   /** The earlier findings that this change fixes. */
   fixed: { id: string; note: string }[];
+  /** Those that it leaves open. A note says why an attempt to fix one falls short. */
+  unfixed: { id: string; note: string }[];
   gaps: string[];
   needsPerson: NonNullable<FindAnswer["needsPerson"]>[];
   excluded: string[];
@@ -36,7 +38,7 @@ export async function review(dossier: Dossier, ask: Ask): Promise<ReviewResult> 
   const { answered, missed } = await runFinders(planFinders(dossier), ask);
   const leads = answered.filter((finder) => finder.leads);
 
-  const fixed = leads.flatMap(fixedBy);
+  const fixed = leads.flatMap(judgedAs("fixed"));
   // What is fixed by now must not hide a new problem on its line.
   const earlier = dossier.earlier.filter(({ id }) => !fixed.some((finding) => finding.id === id));
   const reported = interleave(answered.map(({ answer }) => answer.findings));
@@ -53,6 +55,7 @@ export async function review(dossier: Dossier, ask: Ask): Promise<ReviewResult> 
     dropped: [...candidates.dropped, ...(verified?.dropped ?? []), ...capped.dropped],
     overCap: capped.dropped.length,
     fixed,
+    unfixed: leads.flatMap(judgedAs("open")),
     // One group of many cannot tell what the others leave undone.
     gaps: leads.length === 1 && missed.length === 0 ? (leads[0]?.answer.gaps ?? []) : [],
     needsPerson: answered.flatMap(({ answer }) => answer.needsPerson ?? []),
@@ -87,8 +90,10 @@ const interleave = <T>(lists: T[][]) =>
 const skippedBy = ({ files, answer }: Answered): Unread[] =>
   files.flatMap(({ path }) => (answer.unread.includes(path) ? { path, why: "the model did not get to it" } : []));
 
-const fixedBy = ({ judges, answer }: Answered) =>
-  judges.flatMap(({ id }, index) => {
-    const judged = answer.earlier.find((entry) => entry.id === index + 1);
-    return judged?.status === "fixed" ? { id, note: judged.note } : [];
-  });
+const judgedAs =
+  (status: "fixed" | "open") =>
+  ({ judges, answer }: Answered) =>
+    judges.flatMap(({ id }, index) => {
+      const judged = answer.earlier.find((entry) => entry.id === index + 1);
+      return judged?.status === status ? { id, note: judged.note } : [];
+    });

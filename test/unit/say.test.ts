@@ -25,7 +25,7 @@ const nit = {
 };
 
 function summary({ result, ...report }) {
-  const nothing = { findings: [], unread: [], gaps: [], excluded: [], overCap: 0 };
+  const nothing = { findings: [], unread: [], gaps: [], excluded: [], fixed: [], unfixed: [], overCap: 0 };
   const { text, footer } = reviews.reviewSummary({
     ...{ stillOpen: [], fixed: [], mistakes: [], refusedRepos: [], head, bot, model: "a-model", took: 83_000 },
     result: { ...nothing, summary: "Charges a fee on refunds.", cost: 0.42, ...result },
@@ -95,8 +95,9 @@ describe("a review", () => {
   });
 
   test("of a later push says what is fixed and what is still open", () => {
-    const fixed = [{ ...blocker, note: "The check is back." }];
-    expect(summary({ verdict: "nits", since: earlier, fixed, stillOpen: [nit] })).toMatchInlineSnapshot(`
+    const result = { fixed: [{ id: "1", note: "The check is back." }], unfixed: [{ id: "2", note: "Only upwards." }] };
+    const findings = { fixed: [{ ...blocker, id: "1" }], stillOpen: [{ ...nit, id: "2" }] };
+    expect(summary({ verdict: "nits", since: earlier, ...findings, result })).toMatchInlineSnapshot(`
       "💬 **nits** · 1 nit open
 
       Charges a fee on refunds.
@@ -107,7 +108,7 @@ describe("a review", () => {
 
       **Still open**
 
-      - 💬 The fee is not rounded (\`fee.js\`)
+      - 💬 The fee is not rounded (\`fee.js\`): Only upwards.
 
       <sub>Automated review of the changes from aaaaaaaaaa to bbbbbbbbbb · \`a-model\` · 1 min 23 s · $0.42 · Reply to a comment to discuss it, or write \`@reviewer help\`</sub>"
     `);

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { HOUR, SECOND } from "../../src/base/time.ts";
 import { watchCi } from "../../src/bot/signals/ci-watch.ts";
 import { outlastingRound } from "../../src/bot/signals/needs-human.ts";
+import { isOverRounds } from "../../src/bot/state/fix-requests.ts";
 
 function watch(age, ...states) {
   const now = {
@@ -38,4 +39,12 @@ test.each([
     return { id, marker: { kind, verdict } };
   });
   expect(outlastingRound({ verdicts })?.id).toBe(expected);
+});
+
+test("rounds of fixes still count after a force-push has wiped them from the timeline", () => {
+  const isOverAfter = (...requests) => {
+    const replies = requests.map((request) => ({ marker: { fix: { request, action: "fixed" } } }));
+    return isOverRounds({ discussion: { events: [] }, ledger: { replies }, receipts: new Set() }, { automatic: true });
+  };
+  expect([isOverAfter(1, 1, 2), isOverAfter(1, 2, 3)]).toEqual([false, true]);
 });

@@ -73,7 +73,7 @@ export interface ReviewReport {
   verdict: Verdict;
   result: ReviewResult;
   stillOpen: Tracked[];
-  fixed: (Tracked & { note: string })[];
+  fixed: Tracked[];
   head: string;
   /** The head that was reviewed before, when only what came after it was reviewed now. */
   since?: string;
@@ -91,6 +91,8 @@ export function reviewSummary(report: ReviewReport): { text: string; footer: str
   const open = tally([...result.findings, ...stillOpen]);
   const gap = verdict === "incomplete" && "part of the change went unread";
   const range = since && since !== head ? `the changes from ${shortSha(since)} to ${shortSha(head)}` : shortSha(head);
+  const notes = new Map([...result.fixed, ...result.unfixed].map(({ id, note }) => [id, note]));
+  const noted = (finding: Tracked) => [named(finding), phrase(notes.get(finding.id) ?? "")].filter(Boolean).join(": ");
   const text = paragraphs(
     headline(verdict, [gap, open && `${open} open`].filter(Boolean).join("; ") || "nothing to change"),
     prose(result.summary),
@@ -103,13 +105,10 @@ export function reviewSummary(report: ReviewReport): { text: string; footer: str
       "Not read",
       result.unread.map(({ path, why }) => `${code(path)}: ${why}`),
     ),
-    list(
-      "Fixed",
-      fixed.map((finding) => [named(finding), phrase(finding.note)].filter(Boolean).join(": ")),
-    ),
+    list("Fixed", fixed.map(noted)),
     list(
       "Still open",
-      stillOpen.map((finding) => `${isBlocker(finding) ? "🛑" : "💬"} ${named(finding)}`),
+      stillOpen.map((finding) => `${isBlocker(finding) ? "🛑" : "💬"} ${noted(finding)}`),
     ),
     list(
       "The linked issue also asks for",

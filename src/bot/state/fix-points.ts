@@ -13,7 +13,7 @@ export interface Point {
   finding?: Tracked;
 }
 
-export const isHeard = (now: Situation, login: string) =>
+const isHeard = (now: Situation, login: string) =>
   login === now.bot || isMember(now, login) || now.settings.BOTS.includes(login);
 
 export const pointIn = (now: Situation, thread: Thread): Point => ({

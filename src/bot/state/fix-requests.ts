@@ -36,9 +36,15 @@ const ownPushes = ({ discussion, bot }: Situation) =>
 
 export const hasBegun = ({ receipts }: Situation, { id }: FixRequest) => receipts.has(`fixing:${id}`);
 
+/** A force-push wipes the earlier pushes from Gitea's timeline, so the fixer's replies count too. */
+function roundsDone(now: Situation): number {
+  const pushed = now.ledger.replies.flatMap(({ marker: { fix } }) => (fix?.action === "fixed" ? fix.request : []));
+  return Math.max(ownPushes(now).length, new Set(pushed).size);
+}
+
 /** Past the last round, only a person's own word starts another. */
 export const isOverRounds = (now: Situation, request: FixRequest) =>
-  ownPushes(now).length >= MOST_FIX_ROUNDS &&
+  roundsDone(now) >= MOST_FIX_ROUNDS &&
   !hasBegun(now, request) &&
   (request.automatic || !isPerson(now, request.author));
 

@@ -5,7 +5,7 @@ import type { EarlierFinding } from "../../review/earlier.ts";
 import { type Finding, isBlocker } from "../../review/findings.ts";
 import { type Marker, markerOf, type NoticeMarker, type ReplyMarker, type VerdictMarker } from "./markers.ts";
 
-export type Marked<M, P = Post> = P & { marker: M };
+type Marked<M, P = Post> = P & { marker: M };
 
 type Round = Marked<VerdictMarker, Review>;
 
@@ -54,9 +54,10 @@ export function readLedger({ reviews, comments, inline }: Discussion, context: C
   const notices = marked<NoticeMarker>(comments, "notice");
   const all = [...verdicts, ...replies, ...notices, ...marked(inline, "finding")];
   const markers = new Map(all.map(({ id, marker }) => [id, marker]));
-  const threads = groupThreads(inline, ({ id }) => {
-    const marker = markers.get(id);
-    if (marker?.kind === "finding") return id;
+  const threads = groupThreads(inline, ({ id, body }) => {
+    if (markers.get(id)?.kind === "finding") return id;
+    // `reviewer reply` names its thread too. Anyone may, since anyone can reply in any thread.
+    const marker = markerOf(body);
     return marker?.kind === "reply" ? marker.thread : undefined;
   });
   const served = new Set([

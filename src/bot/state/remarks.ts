@@ -5,9 +5,10 @@ import { isMember, type Situation } from "./situation.ts";
 
 /** A post as a model gets to read it. */
 export function remarkOf(now: Situation, { author, body }: Post): Remark {
-  if (author === now.bot) return { author: "you", text: withoutMarker(body) };
+  const text = withoutMarker(body);
+  if (author === now.bot) return { author: "you", text };
   const role = (author === now.pull.author && " (the author)") || (!isMember(now, author) && " (not a member)") || "";
-  return { author: `${author}${role}`, text: body };
+  return { author: `${author}${role}`, text };
 }
 
 /** All that was said, apart from the bot's verdicts and notices and the threads of its findings. */

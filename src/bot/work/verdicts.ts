@@ -30,9 +30,8 @@ export async function postReview(pass: Pass, change: Change, found: ReviewResult
   const { head } = change;
   // A fixed finding can come back with an old head, and must not take over its old fate.
   const findings = found.findings.map((finding) => ({ ...finding, id: digest(finding.id, ledger.rounds.length) }));
-  const notes = new Map(found.fixed.map(({ id, note }) => [id, note]));
   const { fixed = [], stillOpen = [] } = Object.groupBy(openFindings(ledger), ({ id }) =>
-    notes.has(id) ? "fixed" : "stillOpen",
+    idsOf(found.fixed).includes(id) ? "fixed" : "stillOpen",
   );
 
   const unreadable = new Set(change.whole.unread.map(({ path }) => path));
@@ -47,7 +46,7 @@ export async function postReview(pass: Pass, change: Change, found: ReviewResult
     verdict,
     result: { ...found, findings, unread: [...change.whole.unread, ...missed] },
     stillOpen,
-    fixed: fixed.map((finding) => ({ ...finding, note: notes.get(finding.id) ?? "" })),
+    fixed,
     head,
     since: isIncremental(change) ? ledger.verdicts.at(-1)?.marker.head : undefined,
     mistakes: config.mistakes,

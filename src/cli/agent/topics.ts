@@ -4,7 +4,7 @@ import { markerOf, type NewMarker } from "../../bot/state/markers.ts";
 import { readAddress } from "../../bot/state/mentions.ts";
 import { currentVerdict, isMember } from "../../bot/state/situation.ts";
 import type { InlineComment, Post } from "../../forge/schemas.ts";
-import { groupThreads, type Thread } from "../../forge/threads.ts";
+import type { Thread } from "../../forge/threads.ts";
 import { isBlocker } from "../../review/findings.ts";
 import type { Reading } from "./visit.ts";
 
@@ -63,13 +63,8 @@ function answeredBy(now: Reading, { author, body }: Post): string | undefined {
 }
 
 export function readTopics(now: Reading): Topic[] {
-  const threads = groupThreads(now.discussion.inline, (comment) => {
-    const marker = now.ledger.markers.get(comment.id);
-    if (marker?.kind === "finding") return comment.id;
-    return marker?.kind === "reply" ? marker.thread : Number(answeredBy(now, comment)) || undefined;
-  });
   return [
-    ...threads.map((thread) => threadTopic(now, thread)),
+    ...now.ledger.threads.map((thread) => threadTopic(now, thread)),
     ...now.ledger.findings.flatMap((finding) => (finding.thread ? [] : findingTopic(now, finding))),
     ...reviewTopics(now),
   ];
