@@ -16,13 +16,18 @@ export class Account {
     readonly forgeUrl: string,
     readonly name: string,
     readonly token: string,
+    private readonly secret = token,
   ) {}
+
+  get authorization(): string {
+    return `Basic ${btoa(`${this.name}:${this.secret}`)}`;
+  }
 
   /** Paths are relative to `/api/v1`. */
   request(method: string, path: string, json?: unknown): Promise<Response> {
     return fetch(`${this.forgeUrl}/api/v1/${path}`, {
       method,
-      headers: { authorization: `token ${this.token}`, "content-type": "application/json" },
+      headers: { authorization: this.authorization, "content-type": "application/json" },
       body: JSON.stringify(json),
     });
   }
@@ -82,5 +87,7 @@ export async function mintToken(forgeUrl: string, name: string, scopes: string[]
     body: JSON.stringify({ name: crypto.randomUUID(), scopes }),
   });
   if (!response.ok) throw new Error(`No token for ${name}: ${response.status} ${await response.text()}`);
-  return new Account(forgeUrl, name, ((await response.json()) as Json).sha1);
+  const { sha1 } = (await response.json()) as Json;
+  // The forge hashes a token 10,000 times for each request, and a password once. Only scopes need the token.
+  return new Account(forgeUrl, name, sha1, scopes.includes("all") ? PASSWORD : sha1);
 }

@@ -24,11 +24,11 @@ export class Clone {
   }
 
   async git(...args: string[]): Promise<string> {
-    const { name, token } = this.account;
+    const { name, authorization } = this.account;
     const config = {
       "user.name": name,
       "user.email": `${name}@example.test`,
-      "http.extraHeader": `Authorization: Basic ${btoa(`${name}:${token}`)}`,
+      "http.extraHeader": `Authorization: ${authorization}`,
       "core.fsync": "none",
       "maintenance.auto": "false",
     };

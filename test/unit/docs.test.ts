@@ -48,11 +48,11 @@ test("every key of the front matter is documented with its default, and shown in
 
 test("every command of the command line is documented, and so is each of its flags", () => {
   const program = createProgram({});
-  const leaves = leavesOf(program).filter(({ command }) => !command._hidden);
+  const leaves = leavesOf(program);
   const flags = [program, ...leaves.map(({ command }) => command)].flatMap(({ options }) => options);
   const manual = PAGES.map(read).join("\n");
 
-  expect(rows("docs/commands.md", "reviewer [a-z ]+").map(([, name]) => name)).toEqual(leaves.map(({ name }) => name));
+  expect(rows("docs/commands.md", "reviewer [a-z -]+").map(([, name]) => name)).toEqual(leaves.map(({ name }) => name));
   expect(flags.map(({ long }) => long).filter((flag) => !new RegExp(`${flag}(?![\\w-])`).test(manual))).toEqual([]);
 });
 

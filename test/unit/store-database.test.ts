@@ -40,6 +40,7 @@ test.each(versions)("an upgrade from schema %d keeps everything that was stored"
   expect(store.facts.get("first-start")).toBe(1700000000000);
   expect(store.due.all()).toMatchObject([{ ...pull, marks: 2, failures: 1, reason: "the model is overloaded" }]);
   expect(store.answers.find(pull, "review", "find")).toEqual({ summary: "Adds refunds." });
+  expect(store.receipts.of(pull)).toEqual(new Set(["answered:35"]));
   expect(store.runs.spentOn(pull)).toBe(1.25);
   expect(store.rehearsals.of(pull)).toMatchObject([{ body: "blocking" }]);
   expect(new Reports(store.db).dossier(pull)).toMatchObject({

@@ -10,6 +10,8 @@ import { conversationOf, earlierFindings } from "../state/remarks.ts";
 
 const MOST = { linkedIssues: 5, similarIssues: 3, searchWords: 3, checks: 30, logs: 3 };
 
+export type Surroundings = Pick<Brief, "issues" | "checks">;
+
 /** What every job is told, from what is already read. */
 export function briefOf({ bot, now }: Pass): Brief {
   const { pull } = now;
@@ -30,6 +32,12 @@ export function briefOf({ bot, now }: Pass): Brief {
   };
 }
 
+/** What a review is told besides: the issues that bear on the change, and what CI says of it. */
+export async function readSurroundings({ api, now: { pull } }: Pass): Promise<Surroundings> {
+  const [issues, checks] = await Promise.all([readIssues(api.repo, pull), readChecks(api.repo, pull.head)]);
+  return { issues, checks };
+}
+
 export async function readChecks(repo: RepoApi, head: string): Promise<Brief["checks"]> {
   const checks = checksOf((await repo.statuses(head).catch(tolerate("not-found", "forge-denied"))) ?? []);
   const failedFirst = checks.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
@@ -43,7 +51,7 @@ export async function readChecks(repo: RepoApi, head: string): Promise<Brief["ch
   );
 }
 
-export async function readIssues(repo: RepoApi, pull: Pull): Promise<Brief["issues"]> {
+async function readIssues(repo: RepoApi, pull: Pull): Promise<Brief["issues"]> {
   const numbers = issueNumbersIn(pull).slice(0, MOST.linkedIssues);
   const [linked, similar] = await Promise.all([
     Promise.all(numbers.map((number) => repo.issue(number))),

@@ -9,7 +9,7 @@ import { reviewFailed } from "../say/notices.ts";
 import type { WhyWhole } from "../say/reviews.ts";
 import { currentVerdict } from "../state/situation.ts";
 import type { Publish, Task } from "../tasks.ts";
-import { briefOf, readChecks, readIssues } from "./context.ts";
+import { briefOf, readSurroundings, type Surroundings } from "./context.ts";
 import { fetchRelated } from "./related.ts";
 import { postNothingNew, postReview } from "./verdicts.ts";
 import { askerFor, withMirror } from "./workspace.ts";
@@ -48,12 +48,16 @@ export function reviewTask(pass: Pass): Task {
 function runReview(pass: Pass, task: string, signal: AbortSignal): Promise<Publish> {
   const { bot, api } = pass;
   const started = Date.now();
+  // Read while git fetches. A failure counts only where the answer turns out to be needed.
+  const surroundings = readSurroundings(pass);
+  surroundings.catch(() => {});
   return withMirror(pass, async (mirror, remote) => {
     const { change, whyWhole } = await changeToReview(pass, mirror, remote, pass.asked.reviews.length > 0);
     if (hasNothingToReview(change)) return (later) => postNothingNew(later, change, pass.asked.reviews);
 
     signal.throwIfAborted();
-    const [dossier, related] = await Promise.all([dossierFor(pass, change), fetchRelated(pass), api.react("eyes")]);
+    const compiling = dossierFor(pass, change, await surroundings);
+    const [dossier, related] = await Promise.all([compiling, fetchRelated(pass), api.react("eyes")]);
     const result = await review(dossier, askerFor(pass, { task, mirror, related, signal }));
     const facts = { whyWhole, refusedRepos: related.refused, model: bot.settings.MODEL, took: Date.now() - started };
     return (later) => postReview(later, change, result, facts);
@@ -64,7 +68,7 @@ function runReview(pass: Pass, task: string, signal: AbortSignal): Promise<Publi
 export function withFinders(pass: Pass, use: (finders: Finder[], checkout: string) => Promise<void>): Promise<void> {
   return withMirror(pass, async (mirror, remote) => {
     const { change } = await changeToReview(pass, mirror, remote, true);
-    const finders = planFinders(await dossierFor(pass, change));
+    const finders = planFinders(await dossierFor(pass, change, await readSurroundings(pass)));
     await mirror.checkouts.lend(change.head, (checkout) => use(finders, checkout));
   });
 }
@@ -83,10 +87,9 @@ async function changeToReview(pass: Pass, mirror: Mirror, remote: Remote, reques
   return last?.partial ? whole("partial") : { change, whyWhole: change.noReplay };
 }
 
-async function dossierFor(pass: Pass, change: Change) {
-  const { bot, now, api, asked } = pass;
-  const [issues, checks] = await Promise.all([readIssues(api.repo, now.pull), readChecks(api.repo, change.head)]);
-  const brief = { ...briefOf(pass), issues, checks, steer: paragraphs(...asked.reviews.map(({ steer }) => steer)) };
+function dossierFor(pass: Pass, change: Change, surroundings: Surroundings) {
+  const { bot, now, asked } = pass;
+  const brief = { ...briefOf(pass), ...surroundings, steer: paragraphs(...asked.reviews.map(({ steer }) => steer)) };
   const maxNits = wantsAgain(pass) || now.ledger.rounds.length < ROUNDS_WITH_NITS ? now.config["max-nits"] : 0;
   return compileDossier(change, brief, { depth: bot.settings.DEPTH, maxTurns: bot.settings.MAX_TURNS, maxNits });
 }
