@@ -7,6 +7,8 @@ export const PASSWORD = "throwaway-password-1";
 
 const PAGE_SIZE = 50;
 
+export const basic = (name: string, secret: string) => `Basic ${btoa(`${name}:${secret}`)}`;
+
 /** A login on the forge, with its API token and a browser's session. */
 export class Account {
   #cookies = new Map<string, string>();
@@ -20,7 +22,7 @@ export class Account {
   ) {}
 
   get authorization(): string {
-    return `Basic ${btoa(`${this.name}:${this.secret}`)}`;
+    return basic(this.name, this.secret);
   }
 
   /** Paths are relative to `/api/v1`. */
@@ -83,7 +85,7 @@ export class Account {
 export async function mintToken(forgeUrl: string, name: string, scopes: string[]): Promise<Account> {
   const response = await fetch(`${forgeUrl}/api/v1/users/${name}/tokens`, {
     method: "POST",
-    headers: { authorization: `Basic ${btoa(`${name}:${PASSWORD}`)}`, "content-type": "application/json" },
+    headers: { authorization: basic(name, PASSWORD), "content-type": "application/json" },
     body: JSON.stringify({ name: crypto.randomUUID(), scopes }),
   });
   if (!response.ok) throw new Error(`No token for ${name}: ${response.status} ${await response.text()}`);

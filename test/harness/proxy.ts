@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { Account, Json } from "./account.ts";
+import { type Account, basic, type Json, PASSWORD } from "./account.ts";
 import { Gate } from "./gate.ts";
 import { type Repeat, Rules } from "./rules.ts";
 import { type Imitation, imitate } from "./thread-routes.ts";
@@ -42,6 +42,8 @@ export interface ProxyOptions {
   tls?: boolean;
   /** Offers exactly the reply and resolve routes of that forge. Without it, the real forge's own. */
   imitates?: Imitation;
+  /** Signs the bot's reads of a repository with its password, which the forge checks far faster than a token. */
+  quickReads?: boolean;
 }
 
 const fits = (match: Match) => (call: Call) =>
@@ -150,6 +152,13 @@ export class ForgeProxy {
     this.#server.close();
   }
 
+  /** The token's scopes allow all of these reads, so the answers are the same. */
+  #quickSignature({ method, path, headers }: Call) {
+    const { name, token } = this.bot;
+    const isRead = method === "GET" && path.startsWith("/api/v1/repos/") && headers.authorization === `token ${token}`;
+    return this.options.quickReads && isRead ? { authorization: basic(name, PASSWORD) } : {};
+  }
+
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const sender = new AbortController();
     response.on("close", () => response.writableEnded || sender.abort());
@@ -168,7 +177,7 @@ export class ForgeProxy {
     const send = () =>
       fetch(`${this.bot.forgeUrl}${path}${search}`, {
         method,
-        headers: { ...headers, "accept-encoding": "identity" },
+        headers: { ...headers, ...this.#quickSignature(call), "accept-encoding": "identity" },
         body: body.length > 0 ? body : undefined,
         redirect: "manual",
       });

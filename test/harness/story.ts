@@ -23,7 +23,7 @@ export function story(title: string, play: (world: World) => Promise<unknown>, o
 }
 
 async function perform(play: (world: World) => Promise<unknown>, options: StoryOptions): Promise<void> {
-  const world = await within(600, "setting the story up", createWorld(options));
+  const world = await within(600, "setting the story up", createWorld({ quickReads: true, ...options }));
   try {
     await within(Math.max(options.seconds ?? 0, STORY_SECONDS), "the story", play(world));
     await within(30, "the server's becoming idle after the story", world.check());
