@@ -15,6 +15,7 @@ import { databasePath, openStore } from "../store/store.ts";
 
 /** Compose kills after 10 seconds. Whatever is cut short here is still due at the next start. */
 const SHUTDOWN_GRACE = 5 * SECOND;
+const COLLECT_AFTER = 5 * SECOND;
 
 export function addServe(program: Command, env: Environment): void {
   program
@@ -34,7 +35,14 @@ async function serve(settings: ForgeSettings): Promise<never> {
   const stopAsked = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
 
   const bot = createBot({ settings, store, log, dir, oneShot: false, signal: shutdown.signal });
-  const { queue, stop } = createWorker(bot, { onIdle: () => log.debug("Idle") });
+  // Left to itself, Bun can hold on to the garbage of a busy spell for as long as the server is idle.
+  const collection = setTimeout(() => Bun.gc(true), COLLECT_AFTER);
+  const { queue, stop } = createWorker(bot, {
+    onIdle() {
+      log.debug("Idle");
+      collection.refresh();
+    },
+  });
   await recover(bot);
   let hasSwept = false;
   const app = createApp(bot, {
