@@ -15,10 +15,9 @@ const ATTRIBUTES = "* !diff -text -ident -filter !working-tree-encoding !eol !me
 const CONFIG =
   "[core]\n\tsymlinks = false\n\thooksPath = /dev/null\n\tsparseCheckout = true\n[gc]\n\tautoDetach = false\n";
 
-/** A commit, the forge's ref that should lead to it, and the name to keep it under. */
+/** A commit, and the name to keep it under. */
 export interface Wanted {
   commit: string;
-  from: string;
   keepAs: string;
 }
 
@@ -52,24 +51,14 @@ export class Mirror {
     });
   }
 
+  /**
+   * By id, because a pull ref can be ahead by now, or stale after a push while the pull request was closed.
+   * That also spares the listing of refs, and git does not ask the forge at all when it has the commits.
+   */
   fetch(remote: Remote, wanted: Wanted[]): Promise<void> {
-    const stale = async () => {
-      const kept = await lookUp(
-        this.git,
-        wanted.map(({ keepAs }) => keepAs),
-      );
-      return wanted.filter(({ commit }, index) => kept[index]?.id !== commit);
-    };
-    return this.#oneWriter(async () => {
-      const byRef = await stale();
-      if (byRef.length === 0) return;
-      const refspecs = byRef.map(({ from, keepAs }) => `+${from}:${keepAs}`);
-      // One ref outlives the pull requests, or the next fetch would start from nothing.
-      await remote.fetch(this.git.dir, [...refspecs, `+${byRef.at(-1)?.from}:refs/warm`]);
-      // A pull ref can be ahead by now, or stale after a push while the pull request was closed.
-      const bySha = (await stale()).map(({ commit, keepAs }) => `+${commit}:${keepAs}`);
-      if (bySha.length > 0) await remote.fetch(this.git.dir, bySha);
-    });
+    const refspecs = wanted.map(({ commit, keepAs }) => `+${commit}:${keepAs}`);
+    // One ref outlives the pull requests, or the next fetch would start from nothing.
+    return this.#oneWriter(() => remote.fetch(this.git.dir, [...refspecs, `+${wanted.at(-1)?.commit}:refs/warm`]));
   }
 
   /** Tries for a commit that a force-push may have dropped. The forge serves it until it prunes it. */

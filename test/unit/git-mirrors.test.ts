@@ -15,7 +15,7 @@ function setUp() {
   const root = scratchDir("mirrors");
   const read = (mirrors, commit = origin.git("rev-parse", "HEAD")) =>
     mirrors.use({ id: 7, objectFormat: "sha1", cloneUrl: origin.dir }, async (mirror, remote) => {
-      await mirror.fetch(remote, [{ commit, from: "refs/heads/main", keepAs: "refs/pulls/1/head" }]);
+      await mirror.fetch(remote, [{ commit, keepAs: "refs/pulls/1/head" }]);
       return mirror.checkouts.lend(commit, (dir) => Bun.file(join(dir, "a")).text());
     });
   return { origin, root, read, mirrors: new Mirrors(root, transport) };
@@ -27,6 +27,15 @@ test("the commit that was asked for is read, although its ref has moved on", asy
   origin.commit({ a: "second" });
 
   expect([await read(mirrors, first), await read(mirrors)]).toEqual(["first", "second"]);
+});
+
+test("a commit that the mirror has is not asked of the forge again", async () => {
+  const { origin, read, mirrors } = setUp();
+  const commit = origin.git("rev-parse", "HEAD");
+  await read(mirrors);
+  rmSync(origin.dir, { recursive: true });
+
+  expect(await read(mirrors, commit)).toBe("first");
 });
 
 test("the locks and worktrees of a killed process do not stop the next one", async () => {

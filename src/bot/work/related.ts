@@ -51,7 +51,7 @@ async function fetchOne(pass: Pass, name: string): Promise<Fetched | string> {
     const commit = await api.branchTip(branch).catch(tolerate("forge-denied"));
     if (!commit) continue;
     const fetched = bot.mirrors.use({ ...repo, cloneUrl: api.cloneUrl }, async (mirror, remote) => {
-      await mirror.fetch(remote, [{ commit, from: `refs/heads/${branch}`, keepAs: "refs/related" }]);
+      await mirror.fetch(remote, [{ commit, keepAs: "refs/related" }]);
       await checkCheckoutSize(mirror.git, commit);
       return { name, mirror, commit };
     });

@@ -14,11 +14,11 @@ export function withMirror<T>(
   { bot, now, api }: Pass,
   work: (mirror: Mirror, remote: Remote) => Promise<T>,
 ): Promise<T> {
-  const { repo, number, head, base, baseTip } = now.pull;
+  const { repo, head, baseTip } = now.pull;
   return bot.mirrors.use({ ...repo, cloneUrl: api.repo.cloneUrl }, async (mirror, remote) => {
     await mirror.fetch(remote, [
-      { commit: head, from: `refs/pull/${number}/head`, keepAs: `${refsOf(now.pull)}${head}` },
-      { commit: baseTip, from: `refs/heads/${base}`, keepAs: `${refsOf(now.pull)}base` },
+      { commit: head, keepAs: `${refsOf(now.pull)}${head}` },
+      { commit: baseTip, keepAs: `${refsOf(now.pull)}base` },
     ]);
     return work(mirror, remote);
   });
