@@ -7,7 +7,7 @@ import { readPrompt } from "../base/prompts.ts";
 import { redactValues } from "../base/secrets.ts";
 import { MINUTE, SECOND } from "../base/time.ts";
 import { claudeBinary } from "./binary.ts";
-import { parseEvent } from "./events.ts";
+import { parseEvent, type Result } from "./events.ts";
 import {
   argumentsFor,
   type ClaudeSettings,
@@ -67,15 +67,13 @@ export class Claude {
     const limits = ["--max-turns", `${MAX_TURNS}`, "--max-budget-usd", `${MAX_RUN_USD}`];
     let ending = await this.#spawn(session, ["--session-id", id, ...limits], task.prompt, timeout);
 
-    const answerOf = ({ result }: Ending) =>
-      result && !result.is_error ? task.schema.safeParse(result.structured_output).data : undefined;
-    const partial = answerOf(ending) === undefined && hitLimit(ending) && session.meter.usage.turns > 0;
+    const partial = answerIn(ending.result, task) === undefined && hitLimit(ending) && session.meter.usage.turns > 0;
     if (partial) {
       const resume = ["--resume", id, "--max-turns", `${HAND_IN.turns}`];
       ending = await this.#spawn(session, resume, readPrompt("hand-in"), Math.min(timeout, HAND_IN.timeout));
     }
 
-    const answer = answerOf(ending);
+    const answer = answerIn(ending.result, task);
     if (answer === undefined) throw faultOf(ending);
     return { answer: redactValues(answer, redact), partial, cost: session.meter.usage.cost };
   }
@@ -110,6 +108,8 @@ export class Claude {
         if (event.type === "system") checkTools(event.tools, task);
         if (event.type === "rate_limit_event") ending.resetsAt = event.rate_limit_info.resetsAt * SECOND;
         if (event.type === "result") ending.result = event;
+        // All that is left for the CLI to do is to tidy a home that is about to be removed.
+        if (event.type === "result" && answerIn(event, task) !== undefined) child.kill("SIGKILL");
         meter.count(event);
         onUsage?.(meter.usage);
       }
@@ -125,6 +125,9 @@ export class Claude {
     return { ...ending, stderr: await stderr };
   }
 }
+
+const answerIn = <Answer>(result: Result | undefined, { schema }: ModelTask<Answer>) =>
+  result && !result.is_error ? schema.safeParse(result.structured_output).data : undefined;
 
 /** The CLI drops a tool name that it does not know without a word, and another version could add one. */
 function checkTools(offered: string[], task: ModelTask<unknown>): void {
