@@ -3,7 +3,7 @@ import type { World } from "../harness/world.ts";
 import { bareReviewer } from "./floor.ts";
 import { benchWorld, ms, openPulls, quantile, type Result, SOURCE_LINE } from "./stage.ts";
 
-const SAMPLES = 15;
+const SAMPLES = 31;
 const LARGE = 20_000;
 
 /** From the start of an action until the forge has answered the POST of a review. */

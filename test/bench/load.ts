@@ -15,7 +15,7 @@ export async function load(): Promise<Result[]> {
   const { ada, bot, relay } = world;
   const idleMb = async () => {
     await bot.idle();
-    // The runtime gives memory back only after a quiet while.
+    // The server gives memory back only after a quiet while.
     await Bun.sleep(15_000);
     return residentMb(bot.pid);
   };

@@ -66,7 +66,7 @@ story(
     const stale = model.hold("find");
     const pull = await ada.open();
     await stale.reached;
-    expect(await pull.reactions()).toEqual(["eyes"]);
+    await bot.until("reaction", async () => (await pull.reactions()).includes("eyes"));
 
     const fresh = model.hold("find");
     await ada.push(pull, { "later.js": "later();\n" });

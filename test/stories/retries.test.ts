@@ -10,6 +10,7 @@ story(
   async ({ ada, model, proxy }) => {
     proxy.fail(/^GET .*\/pulls\/1$/, { status: 429 });
     proxy.fail(/git-upload-pack$/, { status: 502 });
+    proxy.fail(/^POST .*\/reactions$/, { times: Infinity });
     model.next("find", apiError(529));
     proxy.fail(REVIEW, { times: Infinity });
     const pr = await ada.open();

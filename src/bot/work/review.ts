@@ -46,7 +46,7 @@ export function reviewTask(pass: Pass): Task {
 }
 
 function runReview(pass: Pass, task: string, signal: AbortSignal): Promise<Publish> {
-  const { bot, api } = pass;
+  const { bot, api, log } = pass;
   const started = Date.now();
   // Read while git fetches. A failure counts only where the answer turns out to be needed.
   const surroundings = readSurroundings(pass);
@@ -56,9 +56,10 @@ function runReview(pass: Pass, task: string, signal: AbortSignal): Promise<Publi
     if (hasNothingToReview(change)) return (later) => postNothingNew(later, change, pass.asked.reviews);
 
     signal.throwIfAborted();
-    const compiling = dossierFor(pass, change, await surroundings);
-    const [dossier, related] = await Promise.all([compiling, fetchRelated(pass), api.react("eyes")]);
+    const reacted = api.react("eyes").catch((error) => log.warn({ cause: error.message }, "A reaction failed"));
+    const [dossier, related] = await Promise.all([dossierFor(pass, change, await surroundings), fetchRelated(pass)]);
     const result = await review(dossier, askerFor(pass, { task, mirror, related, signal }));
+    await reacted;
     const facts = { whyWhole, refusedRepos: related.refused, model: bot.settings.MODEL, took: Date.now() - started };
     return (later) => postReview(later, change, result, facts);
   });
