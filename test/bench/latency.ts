@@ -27,14 +27,17 @@ export async function latency(): Promise<Result[]> {
   const large = await world.createRepo("large", { files: Object.fromEntries(files) });
   const bare = await bareReviewer(world, small);
 
+  // Opened beforehand, because the forge's and the disk's work on a new pull request would fall into some samples only.
+  const forFloor = await openPulls(world, small, SAMPLES + 1);
+  const forLarge = await openPulls(world, large, SAMPLES + 1);
+  const forSmall = await openPulls(world, small, SAMPLES + 1);
+
   const times = { floor: [], small: [], large: [] };
   // In turns, so that the machine's mood is the same for all three. The first round only warms them up.
   for (let round = 0; round <= SAMPLES; round++) {
-    const [forFloor, forSmall] = await openPulls(world, small, 2);
-    const [forLarge] = await openPulls(world, large, 1);
-    times.floor.push(await timeToReview(world, () => bare(forFloor.payload)));
-    times.small.push(await timeToReview(world, () => relay.send(forSmall)));
-    times.large.push(await timeToReview(world, () => relay.send(forLarge)));
+    times.floor.push(await timeToReview(world, () => bare(forFloor[round].payload)));
+    times.small.push(await timeToReview(world, () => relay.send(forSmall[round])));
+    times.large.push(await timeToReview(world, () => relay.send(forLarge[round])));
   }
   const [floor, inSmall, inLarge] = Object.values(times).map((samples) => quantile(samples.slice(1), 0.5));
   return [
