@@ -73,6 +73,7 @@ export class Claude {
       ending = await this.#spawn(session, resume, readPrompt("hand-in"), Math.min(timeout, HAND_IN.timeout));
     }
 
+    session.signal.throwIfAborted();
     const answer = answerIn(ending.result, task);
     if (answer === undefined) throw faultOf(ending);
     return { answer: redactValues(answer, redact), partial, cost: session.meter.usage.cost };
@@ -108,20 +109,22 @@ export class Claude {
         if (event.type === "system") checkTools(event.tools, task);
         if (event.type === "rate_limit_event") ending.resetsAt = event.rate_limit_info.resetsAt * SECOND;
         if (event.type === "result") ending.result = event;
-        // All that is left for the CLI to do is to tidy a home that is about to be removed.
-        if (event.type === "result" && answerIn(event, task) !== undefined) child.kill("SIGKILL");
         meter.count(event);
         onUsage?.(meter.usage);
+        if (answerIn(ending.result, task) === undefined) continue;
+        // The CLI would only tidy a home that is about to be removed, and even a killed one is slow to exit.
+        child.kill("SIGKILL");
+        return ending;
       }
+      await child.exited;
     } catch (error) {
       stop();
+      await child.exited;
       throw error;
     } finally {
-      await child.exited;
       clearTimeout(deadline);
       signal.removeEventListener("abort", stop);
     }
-    signal.throwIfAborted();
     return { ...ending, stderr: await stderr };
   }
 }
