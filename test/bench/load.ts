@@ -4,7 +4,7 @@ import { benchWorld, openPulls, type Result } from "./stage.ts";
 const REPOS = 10;
 const PULLS_EACH = 10;
 const ROUNDS = 5;
-/** The collector's own swings are smaller than this. */
+/** The runtime's own swings are smaller than this. */
 const NOISE_MB = 10;
 
 const residentMb = async (pid: number) => Math.round(Number(await Bun.$`ps -o rss= -p ${pid}`.text()) / 1024);

@@ -18,7 +18,7 @@ let emptyHome: string | undefined;
 /** Starts the product as its `bin` does. It inherits the PATH and nothing else, so no real credential can reach it. */
 export function spawnCli(args: string[], { env, cwd, stdin = "" }: CliOptions = {}) {
   emptyHome ??= scratchDir("home");
-  const given = Object.entries({ PATH: process.env.PATH, HOME: emptyHome, ...env });
+  const given = Object.entries({ PATH: process.env.PATH, HOME: emptyHome, BUN_JSC_useFTLJIT: 0, ...env });
   return adopt(
     Bun.spawn([process.execPath, "--no-env-file", "--config=/dev/null", MAIN, ...args], {
       cwd: cwd ?? scratchDir("cwd"),
