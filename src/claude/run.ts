@@ -7,7 +7,7 @@ import { readPrompt } from "../base/prompts.ts";
 import { redactValues } from "../base/secrets.ts";
 import { MINUTE, SECOND } from "../base/time.ts";
 import { claudeBinary } from "./binary.ts";
-import { parseEvent, type Result } from "./events.ts";
+import { parseEvent } from "./events.ts";
 import {
   argumentsFor,
   type ClaudeSettings,
@@ -36,8 +36,8 @@ interface RunOptions {
   onUsage?: (usage: Usage) => void;
 }
 
-interface Session extends RunOptions {
-  task: ModelTask<unknown>;
+interface Session<Answer> extends RunOptions {
+  task: ModelTask<Answer>;
   home: string;
   meter: Meter;
 }
@@ -54,32 +54,36 @@ export class Claude {
     const home = await mkdtemp(join(this.scratch, "claude-"));
     try {
       await Bun.write(systemPromptFile(home), task.system);
-      return await this.#converse(task, { ...options, task, home, meter: new Meter(task.checkout) });
+      return await this.#converse({ ...options, task, home, meter: new Meter(task.checkout) });
     } finally {
       await rm(home, { recursive: true, force: true, maxRetries: 3 });
     }
   }
 
-  async #converse<Answer>(task: ModelTask<Answer>, session: Session): Promise<Run<Answer>> {
+  async #converse<Answer>(session: Session<Answer>): Promise<Run<Answer>> {
     const { MAX_TURNS, TIMEOUT_SECONDS, redact } = this.settings;
     const id = crypto.randomUUID();
     const timeout = TIMEOUT_SECONDS * SECOND;
     const limits = ["--max-turns", `${MAX_TURNS}`, "--max-budget-usd", `${MAX_RUN_USD}`];
-    let ending = await this.#spawn(session, ["--session-id", id, ...limits], task.prompt, timeout);
+    let ending = await this.#spawn(session, ["--session-id", id, ...limits], session.task.prompt, timeout);
 
-    const partial = answerIn(ending.result, task) === undefined && hitLimit(ending) && session.meter.usage.turns > 0;
+    const partial = ending.answer === undefined && hitLimit(ending) && session.meter.usage.turns > 0;
     if (partial) {
       const resume = ["--resume", id, "--max-turns", `${HAND_IN.turns}`];
       ending = await this.#spawn(session, resume, readPrompt("hand-in"), Math.min(timeout, HAND_IN.timeout));
     }
 
     session.signal.throwIfAborted();
-    const answer = answerIn(ending.result, task);
-    if (answer === undefined) throw faultOf(ending);
-    return { answer: redactValues(answer, redact), partial, cost: session.meter.usage.cost };
+    if (ending.answer === undefined) throw faultOf(ending);
+    return { answer: redactValues(ending.answer, redact), partial, cost: session.meter.usage.cost };
   }
 
-  async #spawn(session: Session, flags: string[], prompt: string, timeout: number): Promise<Ending> {
+  async #spawn<Answer>(
+    session: Session<Answer>,
+    flags: string[],
+    prompt: string,
+    timeout: number,
+  ): Promise<Ending & { answer?: Answer }> {
     const { task, home, meter, signal, onUsage } = session;
     signal.throwIfAborted();
     const child = Bun.spawn([claudeBinary(), ...argumentsFor(task, this.settings.MODEL, home), ...flags], {
@@ -111,10 +115,12 @@ export class Claude {
         if (event.type === "result") ending.result = event;
         meter.count(event);
         onUsage?.(meter.usage);
-        if (answerIn(ending.result, task) === undefined) continue;
+        if (event.type !== "result" || event.is_error) continue;
+        const answer = task.schema.safeParse(event.structured_output).data;
+        if (answer === undefined) continue;
         // The CLI would only tidy a home that is about to be removed, and even a killed one is slow to exit.
         child.kill("SIGKILL");
-        return ending;
+        return { ...ending, answer };
       }
       await child.exited;
     } catch (error) {
@@ -128,9 +134,6 @@ export class Claude {
     return { ...ending, stderr: await stderr };
   }
 }
-
-const answerIn = <Answer>(result: Result | undefined, { schema }: ModelTask<Answer>) =>
-  result && !result.is_error ? schema.safeParse(result.structured_output).data : undefined;
 
 /** The CLI drops a tool name that it does not know without a word, and another version could add one. */
 function checkTools(offered: string[], task: ModelTask<unknown>): void {
