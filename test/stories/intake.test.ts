@@ -66,7 +66,8 @@ story(
     const stale = model.hold("find");
     const pull = await ada.open();
     await stale.reached;
-    await bot.until("reaction", async () => (await pull.reactions()).includes("eyes"));
+    await bot.until("reaction", async () => (await pull.reactions()).length > 0);
+    expect(await pull.reactions()).toEqual(["eyes"]);
 
     const fresh = model.hold("find");
     await ada.push(pull, { "later.js": "later();\n" });
