@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { BOT_SCOPES } from "../harness/account.ts";
+import { BOT_SCOPES, basic } from "../harness/account.ts";
 import type { Settings } from "../harness/cli.ts";
 import { startGitea } from "../harness/gitea.ts";
 import { apiError } from "../harness/model.ts";
@@ -36,7 +36,7 @@ const asOwner = ({ owner }: Site) => ({ FORGE_ADMIN_TOKEN: owner.token });
 async function botToken({ forge, bot }: Site, scopes: string[]) {
   const response = await fetch(`${forge.url}/api/v1/users/${bot}/tokens`, {
     method: "POST",
-    headers: { authorization: `Basic ${btoa(`root:${forge.admin.token}`)}`, "content-type": "application/json" },
+    headers: { authorization: basic("root", forge.admin.token), "content-type": "application/json" },
     body: JSON.stringify({ name: crypto.randomUUID(), scopes }),
   });
   return (await response.json()).sha1;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { readEnvFile } from "../../src/base/env-file.ts";
 import { SettingsFile } from "../../src/cli/init/settings-file.ts";
-import { BOT_SCOPES, mintToken } from "../harness/account.ts";
+import { BOT_SCOPES, basic, mintToken } from "../harness/account.ts";
 import { spawnCli } from "../harness/cli.ts";
 import { startGitea } from "../harness/gitea.ts";
 import { MODEL_KEY } from "../harness/model.ts";
@@ -20,7 +20,7 @@ const modeOf = (path: string) => statSync(path).mode & 0o777;
 const names = (rows) => rows.map(({ name }) => name).sort();
 
 async function tokensOf({ forge, bot }: Site) {
-  const headers = { authorization: `Basic ${btoa(`root:${forge.admin.token}`)}` };
+  const headers = { authorization: basic("root", forge.admin.token) };
   return (await fetch(`${forge.url}/api/v1/users/${bot}/tokens`, { headers })).json();
 }
 
@@ -270,7 +270,7 @@ onSite(
 onSite("a Forgejo, which has no status event and mints tokens only for a password, is set up once", async (site) => {
   const { proxy, forge } = site;
   const always = { times: Infinity };
-  const asAdmin = `Basic ${btoa(`${site.bot}:${forge.admin.token}`)}`;
+  const asAdmin = basic(site.bot, forge.admin.token);
   proxy.intercept(/forgejo\/v1\/version/, () => Response.json({ version: "12.0.0+gitea-1.22.0" }), always);
   proxy.fail(({ headers }) => headers.authorization === asAdmin, { status: 401, ...always });
   const asForgejo = (text: string) =>

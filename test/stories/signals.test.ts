@@ -1,4 +1,5 @@
 import { expect } from "bun:test";
+import { basic } from "../harness/account.ts";
 import { apiError } from "../harness/model.ts";
 import { story } from "../harness/story.ts";
 import { frontMatter } from "./setup/fixing.ts";
@@ -173,7 +174,7 @@ story(
     const pr = await ada.open();
     expect((await pr.nextReview()).verdict).toBe("looks-good");
     expect([await labelsOf(pr), await pr.statuses()]).toEqual([[], []]);
-    const headers = { authorization: `Basic ${btoa("anyone:open-sesame-please")}` };
+    const headers = { authorization: basic("anyone", "open-sesame-please") };
     const page = await (await bot.fetch("/", { headers })).text();
     for (const missing of ["labels", "statuses"]) expect(page).toContain(`${missing} in ${repo.name}`);
     expect((await bot.health()).status).toBe("ok");
